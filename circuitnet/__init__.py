@@ -1,0 +1,73 @@
+"""A digital logic simulator in which every gate is a perceptron.
+
+Each name is imported on first use, so that a short job pays only for what it needs.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "model.circuit": ["Circuit"],
+    "model.errors": ["CircuitError"],
+    "model.gates": ["AND", "NAND", "NOR", "NOT", "OR"],
+    "model.limits": ["limits"],
+    "model.netlist": ["Netlist"],
+    "model.neuron": ["Neuron"],
+    "model.signal": ["Signal"],
+    "formats.files": ["load", "parse", "save"],
+    "formats.graphs": ["from_networkx", "to_networkx"],
+    "formats.lookup": ["example"],
+    "simulation.packing": ["pack", "unpack"],
+    "simulation.simulator": ["Simulator", "simulate"],
+    "simulation.table": ["Table"],
+    "simulation.traces": ["Trace", "trace"],
+    "simulation.truth_tables": ["truth_table"],
+    "diagrams.diagram": ["Diagram", "draw"],
+}
+_PACKAGES = ["builders"]
+
+if TYPE_CHECKING:
+    from circuitnet import builders as builders
+    from circuitnet.diagrams.diagram import Diagram as Diagram
+    from circuitnet.diagrams.diagram import draw as draw
+    from circuitnet.formats.files import load as load
+    from circuitnet.formats.files import parse as parse
+    from circuitnet.formats.files import save as save
+    from circuitnet.formats.graphs import from_networkx as from_networkx
+    from circuitnet.formats.graphs import to_networkx as to_networkx
+    from circuitnet.formats.lookup import example as example
+    from circuitnet.model.circuit import Circuit as Circuit
+    from circuitnet.model.errors import CircuitError as CircuitError
+    from circuitnet.model.gates import AND as AND
+    from circuitnet.model.gates import NAND as NAND
+    from circuitnet.model.gates import NOR as NOR
+    from circuitnet.model.gates import NOT as NOT
+    from circuitnet.model.gates import OR as OR
+    from circuitnet.model.limits import limits as limits
+    from circuitnet.model.netlist import Netlist as Netlist
+    from circuitnet.model.neuron import Neuron as Neuron
+    from circuitnet.model.signal import Signal as Signal
+    from circuitnet.simulation.packing import pack as pack
+    from circuitnet.simulation.packing import unpack as unpack
+    from circuitnet.simulation.simulator import Simulator as Simulator
+    from circuitnet.simulation.simulator import simulate as simulate
+    from circuitnet.simulation.table import Table as Table
+    from circuitnet.simulation.traces import Trace as Trace
+    from circuitnet.simulation.traces import trace as trace
+    from circuitnet.simulation.truth_tables import truth_table as truth_table
+else:
+    __all__ = sorted([*_PACKAGES, *(name for names in _HOMES.values() for name in names)])
+
+    def __getattr__(name):
+        if name in _PACKAGES:
+            return import_module(f"{__name__}.{name}")
+        for home, names in _HOMES.items():
+            if name in names:
+                globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
+                return globals()[name]
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+    def __dir__():
+        return __all__

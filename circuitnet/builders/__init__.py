@@ -1,0 +1,1 @@
+"""Standard parts, made of two-input NANDs."""

@@ -1,0 +1,1 @@
+"""Evaluating a circuit: layer by layer, or as machine code."""

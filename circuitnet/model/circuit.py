@@ -1,0 +1,214 @@
+"""A finished circuit: an immutable, flat network of neurons, with its hierarchy kept beside it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+
+from circuitnet.model.errors import Source, plural
+from circuitnet.model.indexing import Indices, Starts
+from circuitnet.model.layering import layers_of
+from circuitnet.model.neuron import Neuron
+
+FIRST_INPUT = 2
+
+
+@dataclass(frozen=True, eq=False)
+class Buses(Mapping[str, Indices]):
+    """Names, in order, each with its nodes, low bit first. `nodes` is all of them in a row."""
+
+    names: tuple[str, ...]
+    starts: Starts
+    nodes: Indices
+
+    def __getitem__(self, name: str) -> Indices:
+        return self.nodes[self.spans[name]]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.spans
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def widths(self) -> dict[str, int]:
+        return {name: span.stop - span.start for name, span in self.spans.items()}
+
+    @cached_property
+    def spans(self) -> Mapping[str, slice]:
+        """Where each name's bits lie in `nodes`."""
+        ends = self.starts.tolist()
+        return dict(zip(self.names, map(slice, ends, ends[1:]), strict=True))
+
+
+@dataclass(frozen=True)
+class Expectation:
+    """A `test` line: a value for each port, in order. None is an output that is not checked."""
+
+    inputs: tuple[int, ...]
+    outputs: tuple[int | None, ...]
+    line: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One use of `circuit` inside another, whose node `nodes[i]` is the part's own node `i`."""
+
+    name: str
+    circuit: Circuit
+    nodes: Indices
+    line: int
+
+
+@dataclass(frozen=True, eq=False)
+class Copies:
+    """Every use of one circuit inside another, a row for each. `order` ranks all parts."""
+
+    circuit: Circuit
+    nodes: Indices
+    lines: Indices
+    order: Indices
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Circuit:
+    """A network of neurons without loops. `Netlist` makes one.
+
+    Nodes 0 and 1 are the constants. The input bits follow in port order, then the neurons, each
+    after all that it reads. Neuron `i` is node `first_neuron + i`; it has the weights of
+    `neurons[kinds[i]]`, and reads the nodes `sources[starts[i]:starts[i + 1]]`.
+    """
+
+    name: str
+    sizes: tuple[int, ...]  # what it was made with, as 8 in `adder:8`
+    input_nodes: Buses
+    output_nodes: Buses
+    neurons: tuple[Neuron, ...]  # the distinct ones
+    kinds: Indices
+    starts: Starts
+    sources: Indices
+    signals: Buses  # this level's inner names
+    copies: tuple[Copies, ...]
+    nesting: int  # levels of parts inside
+    tests: tuple[Expectation, ...]
+    source: Source | None
+    lines: Indices  # for each neuron, the line in `source` that made it or its part
+
+    def __post_init__(self) -> None:
+        for holder in (self, self.input_nodes, self.output_nodes, self.signals, *self.copies):
+            for value in vars(holder).values():
+                if isinstance(value, np.ndarray):
+                    value.flags.writeable = False
+
+    @property
+    def inputs(self) -> dict[str, int]:
+        """Each input port's width, in order."""
+        return self.input_nodes.widths()
+
+    @property
+    def outputs(self) -> dict[str, int]:
+        """Each output port's width, in order."""
+        return self.output_nodes.widths()
+
+    @property
+    def neuron_count(self) -> int:
+        return len(self.kinds)
+
+    @property
+    def first_neuron(self) -> int:
+        return FIRST_INPUT + len(self.input_nodes.nodes)
+
+    @property
+    def node_count(self) -> int:
+        return self.first_neuron + self.neuron_count
+
+    @property
+    def title(self) -> str:
+        """The name with its sizes: `adder:8`."""
+        return ":".join([self.name, *map(str, self.sizes)])
+
+    @cached_property
+    def layers(self) -> Indices:
+        """Each node's layer: 0 for inputs and constants, else one more than its deepest source."""
+        layers = layers_of(self.first_neuron, self.starts, self.sources)
+        layers.flags.writeable = False
+        return layers
+
+    @property
+    def depth(self) -> int:
+        """The highest layer."""
+        return int(self.layers.max())
+
+    def neuron(self, node: int) -> Neuron:
+        """The weights and bias of the neuron at `node`."""
+        neuron: Neuron = self.neurons[self.kinds[node - self.first_neuron]]
+        return neuron
+
+    def reads(self, node: int) -> Indices:
+        """The nodes that the neuron at `node` reads, one for each weight."""
+        index = node - self.first_neuron
+        return self.sources[self.starts[index] : self.starts[index + 1]]
+
+    @cached_property
+    def parts(self) -> Mapping[str, Part]:
+        """The parts directly inside: named after their circuits, and numbered where several are."""
+        uses = sorted(
+            (line, rank, group.circuit, nodes)
+            for group in self.copies
+            for line, rank, nodes in zip(
+                group.lines.tolist(), group.order.tolist(), group.nodes, strict=True
+            )
+        )
+        totals = Counter(circuit.name for _, _, circuit, _ in uses)
+        seen: Counter[str] = Counter()
+        parts = {}
+        for line, _, circuit, nodes in uses:
+            name = circuit.name
+            numbered = f"{name}[{seen[name]}]" if totals[name] > 1 else name
+            parts[numbered] = Part(numbered, circuit, nodes, line)
+            seen[name] += 1
+        return MappingProxyType(parts)
+
+    def hierarchy(self) -> list[Circuit]:
+        """Each distinct circuit inside, before any that uses it, and last this one."""
+        found, pending = {self: None}, [self]
+        while pending:
+            for group in pending.pop().copies:
+                if group.circuit not in found:
+                    found[group.circuit] = None
+                    pending.append(group.circuit)
+        return sorted(found, key=lambda circuit: circuit.nesting)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Innermost first and by number, since pickle would otherwise recurse once for each level.
+        numbers = {circuit: number for number, circuit in enumerate(self.hierarchy())}
+        records = [
+            {field.name: getattr(circuit, field.name) for field in fields(circuit)}
+            | {"copies": [(numbers[g.circuit], g.nodes, g.lines, g.order) for g in circuit.copies]}
+            for circuit in numbers
+        ]
+        return _unpickle, (records,)
+
+    def __repr__(self) -> str:
+        inputs, outputs = (
+            ", ".join(name if width == 1 else f"{name}[{width}]" for name, width in ports.items())
+            for ports in (self.inputs, self.outputs)
+        )
+        size = f"{plural(self.neuron_count, 'neuron')}, depth {self.depth}"
+        return f"<Circuit {self.name}({inputs}) -> {outputs}: {size}>"
+
+
+def _unpickle(records: list[dict[str, Any]]) -> Circuit:
+    made: list[Circuit] = []
+    for record in records:
+        record["copies"] = tuple(Copies(made[index], *rest) for index, *rest in record["copies"])
+        made.append(Circuit(**record))
+    return made[-1]

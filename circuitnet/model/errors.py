@@ -1,0 +1,147 @@
+"""The one error that users see, and the wording that its messages share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
+from types import TracebackType
+
+MOST_PROBLEMS = 20
+_LONGEST_QUOTE = 200
+
+
+@dataclass(frozen=True)
+class Source:
+    """A netlist's file name and text, from which an error quotes its line."""
+
+    name: str
+    text: str = field(default="", repr=False)
+
+    def quote(self, line: int) -> str:
+        """Line number `line`, counted from 1, made safe for a terminal."""
+        text = self._lines[line - 1].strip() if 0 < line <= len(self._lines) else ""
+        if len(text) > _LONGEST_QUOTE:
+            text = text[:_LONGEST_QUOTE] + " ..."
+        return printable(text.replace("\t", " "))
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing that is wrong, and where. Line 0 means the file as a whole."""
+
+    message: str
+    source: Source | None = None
+    line: int = 0
+
+    def __str__(self) -> str:
+        if self.source is None:
+            return self.message
+        if not self.line:
+            return f"{self.source.name}: {self.message}"
+        cause, *details = self.message.split("\n")
+        quote = self.source.quote(self.line)
+        shown = [f"    {quote}"] if quote else []
+        return "\n".join([f"{self.source.name}:{self.line}: {cause}", *shown, *details])
+
+
+class CircuitError(ValueError):
+    """Whatever a user can get wrong. `problems` holds each thing that is."""
+
+    def __init__(self, *problems: str | Problem) -> None:
+        super().__init__(*problems)
+        self.problems = tuple(Problem(p) if isinstance(p, str) else p for p in problems)
+
+    def __str__(self) -> str:
+        shown = [str(problem) for problem in self.problems[:MOST_PROBLEMS]]
+        if len(self.problems) > MOST_PROBLEMS:
+            shown.append(f"... and more: these are the first {MOST_PROBLEMS} problems")
+        return "\n".join(shown)
+
+
+class Problems:
+    """Gathers a file's problems, to report them together and in line order.
+
+    `with problems.at(line): ...` records a `CircuitError` raised inside, and goes on.
+    """
+
+    def __init__(self, source: Source | None) -> None:
+        self.source = source
+        self._found: dict[Problem, None] = {}
+        self._line = 0
+
+    def __bool__(self) -> bool:
+        return bool(self._found)
+
+    def add(self, problem: str | Problem, line: int = 0) -> None:
+        """Record a problem, at `line` unless it knows its place. Too many raise at once."""
+        if isinstance(problem, str):
+            problem = Problem(problem)
+        if problem.source is None:
+            problem = Problem(problem.message, self.source, line)
+        self._found[problem] = None
+        if len(self._found) > MOST_PROBLEMS:
+            self.check()
+
+    def check(self) -> None:
+        """Raise what has been gathered, if anything."""
+        if self._found:
+            found = sorted(self._found, key=lambda p: (p.source.name if p.source else "", p.line))
+            raise CircuitError(*found) from None
+
+    def at(self, line: int) -> Problems:
+        self._line = line
+        return self
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(
+        self, kind: object, error: BaseException | None, traceback: TracebackType | None
+    ) -> bool:
+        if not isinstance(error, CircuitError):
+            return False
+        for problem in error.problems:
+            self.add(problem, self._line)
+        return True
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """The end of a message, `; did you mean 'x'?`, or nothing if no known name is near."""
+    from difflib import get_close_matches
+
+    # Matching is slow, so it looks only at so many names, and only at those of a like length.
+    alike = (other for other in known if other != name and abs(len(other) - len(name)) <= 4)
+    folded = {other.casefold(): other for other in islice(alike, 5000)}
+    near = get_close_matches(name.casefold(), folded, n=1) if len(name) <= 200 else []
+    return f"; did you mean {folded[near[0]]!r}?" if near else ""
+
+
+def plural(count: int, noun: str) -> str:
+    """`1 bit`, `2,048 bits`."""
+    return f"{brief(count, ',')} {noun}{'' if count == 1 else 's'}"
+
+
+def brief(number: int, style: str = "") -> str:
+    """An integer for a message, however many digits it has."""
+    if number.bit_length() <= 256:
+        return format(number, style)
+    return f"about {'-' if number < 0 else ''}2^{number.bit_length() - 1}"
+
+
+def listing(names: Iterable[str], most: int = 8) -> str:
+    """`a, b, c`, cut short if there are many."""
+    shown = [printable(name) for name in islice(names, most + 1)]
+    return ", ".join([*shown[:most], "..."] if len(shown) > most else shown)
+
+
+def printable(text: str) -> str:
+    """Users' text with control characters spelled out, so that it cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)

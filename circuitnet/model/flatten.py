@@ -1,0 +1,118 @@
+"""From nets to a Circuit: copy the parts in, dissolve the wires, and put the neurons in order."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import chain
+
+import numpy as np
+
+from circuitnet.model.circuit import Buses, Circuit, Copies
+from circuitnet.model.faults import loop_error, refuse_shared_names, refuse_undriven
+from circuitnet.model.indexing import Indices, Starts, positions, starts_of
+from circuitnet.model.layering import layers_of
+from circuitnet.model.nets import Nets, Uses
+
+
+def flatten(nets: Nets, name: str, sizes: tuple[int, ...]) -> Circuit:
+    """The circuit that `nets` describes, or an error that lists its undriven bits or loops."""
+    copies = [_copies(circuit, uses) for circuit, uses in nets.uses.items()]
+    kinds, lines, starts, sources = _gather(nets, copies)
+    refuse_undriven(nets)
+    roots = _roots(nets)
+    if roots is None:
+        raise loop_error(nets, starts, sources, lines)
+
+    inputs = _buses(nets.inputs, np.arange(nets.count, dtype=np.int32)).nodes
+    first = 2 + len(inputs)
+
+    def number(neurons: Starts) -> Indices:
+        node_of = np.zeros(nets.count, np.int32)
+        node_of[np.concatenate([[0, 1], inputs, neurons])] = np.arange(first + len(neurons))
+        return node_of[roots]
+
+    neurons = np.flatnonzero(kinds >= 0)
+    fan_ins = np.diff(starts)
+    node_of = number(neurons)
+    reads = node_of[sources]
+    if (reads >= np.repeat(node_of[neurons], fan_ins[neurons])).any():
+        layers = layers_of(first, starts_of(fan_ins[neurons]), reads)
+        if layers.min() < 0:
+            raise loop_error(nets, starts, sources, lines)
+        neurons = neurons[np.argsort(layers[first:], kind="stable")]
+        node_of = number(neurons)
+        reads = node_of[sources[positions(starts, neurons)]]
+    refuse_shared_names(nets, node_of)
+
+    used = np.bincount(kinds[neurons], minlength=len(nets.kind_of)) > 0
+    ports = nets.inputs.keys() | nets.outputs.keys()
+    return Circuit(
+        name=name,
+        sizes=sizes,
+        input_nodes=_buses(nets.inputs, node_of),
+        output_nodes=_buses(nets.outputs, node_of),
+        neurons=tuple(neuron for neuron, kind in nets.kind_of.items() if used[kind]),
+        kinds=(np.cumsum(used, dtype=np.int32) - 1)[kinds[neurons]],
+        starts=starts_of(fan_ins[neurons]),
+        sources=reads,
+        signals=_buses({k: v for k, v in nets.names.items() if k not in ports}, node_of),
+        copies=tuple(Copies(g.circuit, node_of[g.nodes], g.lines, g.order) for g in copies),
+        nesting=max((group.circuit.nesting + 1 for group in copies), default=0),
+        tests=tuple(nets.tests),
+        source=nets.source,
+        lines=lines[neurons],
+    )
+
+
+def _copies(circuit: Circuit, uses: Uses) -> Copies:
+    """The net of each of `circuit`'s nodes, in each of its uses."""
+    count, first = len(uses.firsts), circuit.first_neuron
+    nodes = np.empty((count, circuit.node_count), np.int32)
+    nodes[:, :2] = 0, 1
+    nodes[:, 2:first] = np.reshape(uses.inputs, (count, first - 2))
+    nodes[:, first:] = np.add.outer(uses.firsts, np.arange(circuit.neuron_count, dtype=np.int32))
+    return Copies(circuit, nodes, np.array(uses.lines), np.array(uses.order))
+
+
+def _gather(nets: Nets, copies: list[Copies]) -> tuple[Indices, Indices, Starts, Indices]:
+    """For every net: its kind of neuron or -1, its line, and in CSR form the nets that it reads."""
+    own = np.array(nets.neurons)
+    kinds = np.full(nets.count, -1, np.int32)
+    lines = np.zeros(nets.count, np.int32)
+    kinds[own], lines[own] = nets.kinds, nets.lines
+    copies = [group for group in copies if group.circuit.neuron_count]
+    for group in copies:
+        inside = group.nodes[:, group.circuit.first_neuron :]
+        renumbered = np.array([nets.kind(neuron) for neuron in group.circuit.neurons])
+        kinds[inside], lines[inside] = renumbered[group.circuit.kinds], group.lines[:, None]
+
+    fan_ins = np.array([*(len(neuron.weights) for neuron in nets.kind_of), 0])
+    starts = starts_of(fan_ins[kinds])
+    sources = np.empty(starts[-1], np.int32)
+    sources[positions(starts, own)] = nets.sources
+    for group in copies:
+        part = group.circuit
+        places = np.add.outer(starts[group.nodes[:, part.first_neuron]], np.arange(part.starts[-1]))
+        sources[places] = group.nodes[:, part.sources]
+    return kinds, lines, starts, sources
+
+
+def _roots(nets: Nets) -> Indices | None:
+    """The input, constant or neuron behind each net; None if wires drive each other in a ring."""
+    wires = np.fromiter(nets.drivers, np.int32)
+    roots = np.arange(nets.count, dtype=np.int32)
+    # An undriven wire is one that nothing reads, so any value will do for it.
+    roots[wires] = np.fromiter(nets.drivers.values(), np.int32).clip(0)
+    is_wire = np.zeros(nets.count, bool)
+    is_wire[wires] = True
+    for _ in range(len(wires).bit_length() + 2):  # each pass doubles the length of chain followed
+        wires = wires[is_wire[roots[wires]]]
+        if not len(wires):
+            return roots
+        roots[wires] = roots[roots[wires]]
+    return None
+
+
+def _buses(named: Mapping[str, Sequence[int]], node_of: Indices) -> Buses:
+    nets = np.fromiter(chain.from_iterable(named.values()), np.int32)
+    return Buses(tuple(named), starts_of(map(len, named.values())), node_of[nets])

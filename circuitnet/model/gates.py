@@ -1,0 +1,41 @@
+"""The logic gates, each of them one neuron."""
+
+from fractions import Fraction
+from functools import lru_cache
+
+from circuitnet.model.neuron import Neuron
+
+NAND = Neuron([-0.5, -0.5], bias=0.7)
+AND = Neuron([0.5, 0.5], bias=-0.7)
+OR = Neuron([0.5, 0.5], bias=-0.2)
+NOR = Neuron([-0.5, -0.5], bias=0.2)
+NOT = Neuron([-0.5], bias=0.2)
+BUFFER = Neuron([0.5], bias=-0.2)
+
+TWO_INPUT_GATES = {"nand": NAND, "and": AND, "or": OR, "nor": NOR}
+
+
+@lru_cache(maxsize=1024)
+def gate(name: str, fan_in: int) -> Neuron:
+    """`nand`, `and`, `or` or `nor` of any width: the same weights, with the bias moved."""
+    model = TWO_INPUT_GATES[name]
+    weight = model.weights[0]
+    needs_every_input = name in ("and", "nand")
+    shift = weight * (fan_in - 2) if needs_every_input else Fraction(0)
+    return Neuron([weight] * fan_in, model.bias - shift)
+
+
+@lru_cache(maxsize=1024)
+def and_gate(inverted: tuple[bool, ...]) -> Neuron:
+    """The AND of inputs of which some are inverted: those have negative weights."""
+    half = AND.weights[0]
+    bias = gate("and", len(inverted)).bias + half * sum(inverted)
+    return Neuron([-half if flag else half for flag in inverted], bias)
+
+
+def gate_name(neuron: Neuron) -> str | None:
+    """The gate with exactly this neuron's weights and bias, if there is one."""
+    fan_in = len(neuron.weights)
+    if fan_in < 2:
+        return {NOT: "not", BUFFER: "buffer"}.get(neuron)
+    return next((name for name in TWO_INPUT_GATES if gate(name, fan_in) == neuron), None)

@@ -1,0 +1,34 @@
+"""The sizes beyond which a job is refused, before anything is allocated for it."""
+
+from dataclasses import dataclass
+
+from circuitnet.model.errors import CircuitError, brief
+
+
+@dataclass(slots=True)
+class Limits:
+    """Assign to a field to raise it: `circuitnet.limits.neurons = 10**8`."""
+
+    neurons: int = 50_000_000
+    connections: int = 200_000_000
+    bus_bits: int = 2**20
+    inequality_bus_bits: int = 4096
+    hierarchy_depth: int = 1000
+    bracket_depth: int = 200
+    use_depth: int = 100
+    file_bytes: int = 2 * 10**9
+    number_digits: int = 4000
+    result_bytes: int = 8 * 2**30
+    truth_table_bits: int = 26
+
+    def check(self, limit: str, amount: int, what: str) -> None:
+        """Refuse an `amount` over the named limit. `what` is, say, "bits in bus 'a'"."""
+        most = getattr(self, limit)
+        if amount > most:
+            raise CircuitError(
+                f"too many {what}: {brief(amount, ',')}, and the limit is {most:,}"
+                f" (circuitnet.limits.{limit})"
+            )
+
+
+limits = Limits()

@@ -1,0 +1,130 @@
+"""The names of a circuit's signals: paths such as `cpu.alu.out`, worked out on demand."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+import numpy as np
+
+from circuitnet.model.circuit import Buses, Circuit
+from circuitnet.model.errors import CircuitError, plural, suggest
+from circuitnet.model.indexing import Indices
+
+_BIT = re.compile(r"(.+)\[(\d{1,9})(?::(\d{1,9}))?\]", re.DOTALL)
+_UNNAMED = re.compile(r"n(\d{1,10})_*")
+
+
+def find_signal(circuit: Circuit, path: str) -> Indices:
+    """The nodes of a port or an inner signal, or of a bit (`a[3]`) or slice (`a[0:4]`) of one."""
+    level, rest, parts = circuit, path, []
+    while (nodes := _local(level, rest)) is None:
+        known = level.parts
+        dot = next((m.start() for m in re.finditer(r"\.", rest) if rest[: m.start()] in known), 0)
+        if not dot:
+            hint = suggest(path, (name for name, _ in all_signals(circuit)))
+            raise CircuitError(f"{circuit.title} has no signal {path!r}{hint}")
+        parts.append(known[rest[:dot]])
+        level, rest = parts[-1].circuit, rest[dot + 1 :]
+    for part in reversed(parts):
+        nodes = part.nodes[nodes]
+    return nodes
+
+
+def find_signals(circuit: Circuit, patterns: str | Iterable[str]) -> dict[str, Indices]:
+    """The signals that `patterns` name. `*` stands for any text and `?` for one character."""
+    found: dict[str, Indices] = {}
+    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+        if not isinstance(pattern, str):
+            raise CircuitError(f"a signal's name is text, not {pattern!r}")
+        start = re.split(r"[*?]", pattern)[0]
+        if start == pattern or _local(circuit, pattern) is not None:
+            found[pattern] = find_signal(circuit, pattern)
+            continue
+        from fnmatch import translate
+
+        matches = re.compile(translate(pattern.replace("[", "[[]"))).match
+        matched = {name: nodes for name, nodes in all_signals(circuit, start) if matches(name)}
+        if not matched:
+            raise CircuitError(f"no signal of {circuit.title} matches {pattern!r}")
+        found |= matched
+    return found
+
+
+def all_signals(circuit: Circuit, start: str = "") -> Iterator[tuple[str, Indices]]:
+    """Every named signal, outer ones first, but for parts whose paths cannot begin with `start`."""
+    for prefix, level, nodes in _levels(circuit, start):
+        for buses in _own_buses(level):
+            for name, local in buses.items():
+                yield prefix + name, nodes[local]
+
+
+def node_names(circuit: Circuit) -> list[str]:
+    """One name for each node: its outermost. A neuron that has none is `n` and its number."""
+    names = ["0", "1"] + [""] * (circuit.node_count - 2)
+    levels = [(prefix, level, nodes.tolist()) for prefix, level, nodes in _levels(circuit, "")]
+    bit_names = cache(_bit_names)
+    for prefix, level, nodes in levels:
+        for local, name in bit_names(level).items():
+            if not names[nodes[local]]:
+                names[nodes[local]] = prefix + name
+    # The innermost part that holds a nameless neuron numbers it.
+    for prefix, level, nodes in reversed(levels):
+        for local in range(level.first_neuron, level.node_count):
+            if not names[nodes[local]]:
+                names[nodes[local]] = prefix + _made_up_name(level, local)
+    return names
+
+
+def _levels(circuit: Circuit, start: str) -> Iterator[tuple[str, Circuit, Indices]]:
+    """The circuit and its parts, breadth first: each one's path, and its nodes in `circuit`."""
+    levels = [("", circuit, np.arange(circuit.node_count, dtype=np.int32))]
+    for prefix, level, nodes in levels:
+        yield prefix, level, nodes
+        for part in level.parts.values():
+            path = f"{prefix}{part.name}."
+            if path.startswith(start) or start.startswith(path):
+                levels.append((path, part.circuit, nodes[part.nodes]))
+
+
+def _own_buses(circuit: Circuit) -> tuple[Buses, Buses, Buses]:
+    return circuit.input_nodes, circuit.output_nodes, circuit.signals
+
+
+def _named(circuit: Circuit, name: str) -> Indices | None:
+    return next((buses[name] for buses in _own_buses(circuit) if name in buses), None)
+
+
+def _local(circuit: Circuit, name: str) -> Indices | None:
+    """The nodes that `name` means at the circuit's own level."""
+    if (nodes := _named(circuit, name)) is not None:
+        return nodes
+    if (bit := _BIT.fullmatch(name)) and (nodes := _named(circuit, bit[1])) is not None:
+        low, high = int(bit[2]), int(bit[3] or int(bit[2]) + 1)
+        if not low < high <= len(nodes):
+            raise CircuitError(f"there is no {name}: {bit[1]!r} has {plural(len(nodes), 'bit')}")
+        return nodes[low:high]
+    if number := _UNNAMED.fullmatch(name):
+        node = circuit.first_neuron + int(number[1])
+        if node < circuit.node_count and _made_up_name(circuit, node) == name:
+            return np.array([node], np.int32)
+    return None
+
+
+def _made_up_name(circuit: Circuit, node: int) -> str:
+    name = f"n{node - circuit.first_neuron}"
+    while name in circuit.signals or name in circuit.input_nodes or name in circuit.output_nodes:
+        name += "_"
+    return name
+
+
+def _bit_names(circuit: Circuit) -> dict[int, str]:
+    """The first name that the circuit's own level gives each node."""
+    names: dict[int, str] = {}
+    for buses in _own_buses(circuit):
+        nodes = iter(buses.nodes.tolist())
+        for name, width in buses.widths().items():
+            for bit in range(width):
+                names.setdefault(next(nodes), name if width == 1 else f"{name}[{bit}]")
+    return names

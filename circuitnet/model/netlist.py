@@ -1,0 +1,214 @@
+"""The one way to make a circuit: declare ports, add neurons and parts, and build."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import numpy as np
+
+from circuitnet.model.circuit import Circuit, Expectation
+from circuitnet.model.errors import CircuitError, Source, brief, listing, plural, suggest
+from circuitnet.model.flatten import flatten
+from circuitnet.model.gates import gate_name
+from circuitnet.model.limits import limits
+from circuitnet.model.nets import Nets
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.signal import Signal
+from circuitnet.model.values import to_bits, unsigned
+
+# A signal; an integer, as wide as its place needs; or a list of signals and bits, low bits first.
+Operand = Signal | int | Iterable["Operand"]
+T = TypeVar("T")
+
+
+class Netlist:
+    """A circuit under construction.
+
+    `sizes` marks a circuit that is made to measure, as `adder(8)` is; such a one never repeats.
+    A reader gives the `source` that it reads, so that errors can name a file and a line.
+    """
+
+    def __init__(
+        self, name: str = "circuit", *, sizes: Iterable[int] = (), source: Source | None = None
+    ) -> None:
+        self._name = name
+        self._sizes = tuple(sizes)
+        self.nets = Nets(source)
+
+    def input(self, name: str, width: int = 1) -> Signal:
+        """Declare an input port."""
+        return Signal(self.nets, self.nets.input(name, _width(width)))
+
+    def output(self, name: str, signal: Operand, width: int | None = None) -> None:
+        """Declare an output port. Only an integer other than 0 or 1 needs `width`."""
+        self.nets.output(name, self._bits(signal, width, f"output {name!r}"))
+
+    def wire(self, width: int = 1, name: str | None = None) -> Signal:
+        """A signal that can be read now, and driven later by `connect`."""
+        wire = Signal(self.nets, self.nets.wires(_width(width)))
+        return wire if name is None else self.name(name, wire)
+
+    def connect(self, wire: Operand, driver: Operand) -> None:
+        """Drive a wire, or some of its bits. This adds no neuron."""
+        wires = self._bits(wire, None, "the wire")
+        for target, net in zip(wires, self._bits(driver, len(wires), "the wire"), strict=True):
+            self.nets.drive(target, net)
+
+    def name(self, name: str, signal: Operand) -> Signal:
+        """Name an inner signal, for probes and diagrams, and return it."""
+        nets = self._bits(signal, None, f"signal {name!r}")
+        self.nets.name(name, nets)
+        return Signal(self.nets, nets)
+
+    def add(self, part: Neuron | Circuit, /, *operands: Operand, **named: Operand) -> Any:
+        """Add a neuron or a circuit, and return its output signal, or a tuple if it has several.
+
+        A part whose ports are all one bit, given buses, is repeated for each bit.
+        """
+        circuit = as_circuit(part)
+        ports, outputs = circuit.inputs, circuit.output_nodes.spans.values()
+        given = dict(zip(ports, bind(circuit.name, ports, operands, named), strict=True))
+        joined = {
+            port: value if isinstance(value, int | np.integer) else self._join(value, repr(port))
+            for port, value in given.items()
+        }
+        widths = {port: len(v) for port, v in joined.items() if isinstance(v, Signal)}
+        copies = repetitions(circuit.name, widths) if repeats(circuit) else 1
+        self.nets.check_room(copies * circuit.neuron_count, copies * len(circuit.sources))
+        buses = [
+            [*value.nets] * copies
+            if copies > 1 and widths.get(port) == 1 and isinstance(value, Signal)
+            else self._bits(value, ports[port] * copies, f"input {port!r} of {circuit.title}")
+            for port, value in joined.items()
+        ]
+        rows = zip(*buses, strict=True) if copies > 1 else [[net for bus in buses for net in bus]]
+        if isinstance(part, Neuron):
+            return Signal(self.nets, [self.nets.neuron(part, row) for row in rows])
+        made = [self.nets.part(part, row) for row in rows]
+        signals = tuple(Signal(self.nets, [n for nets in made for n in nets[at]]) for at in outputs)
+        return signals[0] if len(signals) == 1 else signals
+
+    def test(self, inputs: Sequence[int], outputs: Sequence[int | None]) -> None:
+        """Keep a `test` line with the circuit: a value for each port declared so far, in order."""
+        checked: list[tuple[Any, ...]] = []
+        for side, values, ports in (
+            ("input", inputs, self.nets.inputs),
+            ("output", outputs, self.nets.outputs),
+        ):
+            if len(values) != len(ports):
+                raise CircuitError(
+                    f"this test gives {plural(len(values), side)},"
+                    f" but {self._name} has {len(ports)}: {listing(ports)}"
+                )
+            checked.append(
+                tuple(
+                    None if value is None else unsigned(int(value), len(nets), f"{side} {name!r}")
+                    for value, (name, nets) in zip(values, ports.items(), strict=True)
+                )
+            )
+        self.nets.tests.append(Expectation(checked[0], checked[1], self.nets.line))
+
+    def build(self) -> Circuit:
+        """The finished circuit. Every bit that is read must be driven, and there is no loop."""
+        return flatten(self.nets, self._name, self._sizes)
+
+    def _bits(self, operand: Operand, width: int | None, place: str) -> Sequence[int]:
+        if isinstance(operand, int | np.integer):
+            return constant(int(operand), 1 if width is None else _width(width), place)
+        nets = self._join(operand, place).nets
+        if width is not None and len(nets) != width:
+            raise CircuitError(f"{place} is {plural(width, 'bit')} wide, but is given {len(nets)}")
+        return nets
+
+    def _join(self, operand: Operand, place: str) -> Signal:
+        if isinstance(operand, Signal):
+            if operand.owner is not self.nets:
+                raise CircuitError(f"{place} is given a signal from another netlist")
+            return operand
+        if isinstance(operand, int | np.integer):
+            if operand not in (0, 1):
+                raise CircuitError(f"only 0 and 1 can be joined into a bus, not {brief(operand)}")
+            return Signal(self.nets, (int(operand),))
+        if isinstance(operand, str) or not isinstance(operand, Iterable):
+            raise CircuitError(f"{place} needs a signal, an integer or a list, not {operand!r:.60}")
+        nets = [net for item in operand for net in self._join(item, place).nets]
+        if not nets:
+            raise CircuitError(f"{place} is given an empty list")
+        limits.check("bus_bits", len(nets), "bits in a bus")
+        return Signal(self.nets, nets)
+
+
+def as_circuit(part: Neuron | Circuit) -> Circuit:
+    """A circuit as it is, or a neuron as a circuit with the ports `x1, x2, ... -> y`."""
+    if isinstance(part, Circuit):
+        return part
+    if isinstance(part, Neuron):
+        return _single(part)
+    hint = "; call the builder first" if callable(part) else ""
+    hint = "; circuitnet.load reads one from a file" if isinstance(part, str) else hint
+    raise CircuitError(f"expected a Circuit or a Neuron, not {part!r:.60}{hint}")
+
+
+@lru_cache(maxsize=256)
+def _single(neuron: Neuron) -> Circuit:
+    nets = Nets(None)
+    inputs = [nets.input(f"x{number + 1}")[0] for number in range(len(neuron.weights))]
+    nets.output("y", [nets.neuron(neuron, inputs)])
+    return flatten(nets, gate_name(neuron) or "neuron", ())
+
+
+def bind(callee: str, ports: Iterable[str], given: Sequence[T], named: Mapping[str, T]) -> list[T]:
+    """A call's arguments, by position and by name, in port order."""
+    ports = list(ports)
+    if not named and len(given) == len(ports):
+        return list(given)
+    bound = dict(zip(ports, given, strict=False))
+    for name, value in named.items():
+        if name in bound:
+            raise CircuitError(f"input {name!r} of {callee} is given twice")
+        if name not in ports:
+            hint = suggest(name, ports) or f"; its inputs are {listing(ports)}"
+            raise CircuitError(f"{callee} has no input {name!r}{hint}")
+        bound[name] = value
+    count = len(given) + len(named)
+    if count != len(ports):
+        raise CircuitError(
+            f"{callee} takes {plural(len(ports), 'input')} ({listing(ports)}), but is given {count}"
+        )
+    return [bound[port] for port in ports]
+
+
+def repeats(circuit: Circuit) -> bool:
+    """Whether the circuit is repeated when it is given buses."""
+    buses = (circuit.input_nodes, circuit.output_nodes)
+    return not circuit.sizes and all(len(ports.nodes) == len(ports) for ports in buses)
+
+
+def repetitions(callee: str, widths: Mapping[str, int]) -> int:
+    """How many copies of a one-bit part its arguments of these widths ask for."""
+    buses = {width: port for port, width in widths.items() if width > 1}
+    if len(buses) > 1:
+        (one, first), (other, second), *_ = buses.items()
+        raise CircuitError(
+            f"{callee} is repeated for each bit, so its buses must be equally wide,"
+            f" but {first!r} is given {one} bits and {second!r} {other}"
+        )
+    return next(iter(buses), 1)
+
+
+def constant(value: int, width: int, place: str) -> list[int]:
+    """The constant nets that spell `value`, in two's complement if it is negative."""
+    if not -(1 << width - 1) <= value < 1 << width:
+        raise CircuitError(
+            f"{brief(value)} does not fit in {place}, which is {plural(width, 'bit')} wide"
+        )
+    return to_bits(value, width)
+
+
+def _width(width: int) -> int:
+    if not isinstance(width, int | np.integer) or width < 1:
+        raise CircuitError(f"a width is a whole number of bits, at least 1, not {width!r}")
+    limits.check("bus_bits", int(width), "bits in a bus")
+    return int(width)

@@ -1,0 +1,192 @@
+"""A circuit under construction, bit by bit. Each bit is a net, and each net is an integer."""
+
+from __future__ import annotations
+
+from array import array
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from circuitnet.model.circuit import FIRST_INPUT, Circuit, Expectation
+from circuitnet.model.errors import CircuitError, Source
+from circuitnet.model.limits import limits
+from circuitnet.model.neuron import Neuron
+
+
+def _integers() -> array[int]:
+    return array("i")
+
+
+@dataclass
+class Uses:
+    """Each use of one circuit as a part: its first net, and the nets on its inputs."""
+
+    outputs: list[int]  # the circuit's output nodes
+    firsts: array[int] = field(default_factory=_integers)
+    inputs: array[int] = field(default_factory=_integers)
+    lines: array[int] = field(default_factory=_integers)
+    order: array[int] = field(default_factory=_integers)
+
+
+class Nets:
+    """What a `Netlist` has been told so far. Nets 0 and 1 are the constants.
+
+    Readers of large files call these methods directly, which spares them an object for each
+    bit. They set `line` as they go, and whatever is added remembers it.
+    """
+
+    def __init__(self, source: Source | None) -> None:
+        self.source = source
+        self.line = 0
+        self.count = FIRST_INPUT
+        self.inputs: dict[str, Sequence[int]] = {}
+        self.outputs: dict[str, Sequence[int]] = {}
+        self.output_lines: dict[str, int] = {}
+        self.names: dict[str, Sequence[int]] = {}
+        self.tests: list[Expectation] = []
+        # Wires: -1 until something drives them.
+        self.drivers: dict[int, int] = {}
+        self.driver_lines: dict[int, int] = {}
+        # Neurons added singly or in bulk. Those inside parts are copied only by `flatten`.
+        self.kind_of: dict[Neuron, int] = {}
+        self.neurons, self.kinds, self.sources, self.lines = (_integers() for _ in range(4))
+        self.uses: dict[Circuit, Uses] = {}
+        self._parts = self._neurons = self._connections = 0
+
+    def input(self, name: str, width: int = 1) -> range:
+        """The nets of a new input port."""
+        self._check_port(name, width, self.inputs, "input")
+        self.inputs[name] = nets = self._fresh(width)
+        return nets
+
+    def output(self, name: str, nets: Sequence[int]) -> None:
+        """Make `nets` an output port."""
+        self._check_port(name, len(nets), self.outputs, "output")
+        self.outputs[name] = nets
+        self.output_lines[name] = self.line
+
+    def name(self, name: str, nets: Sequence[int]) -> None:
+        """Name an inner signal, for probes, diagrams and errors."""
+        if name in self.names:
+            raise CircuitError(f"there is already a signal named {name!r}")
+        self.names[name] = nets
+
+    def wires(self, width: int = 1) -> range:
+        """Nets that can be read now and driven later."""
+        limits.check("bus_bits", width, "bits in a bus")
+        nets = self._fresh(width)
+        for net in nets:
+            self.drivers[net] = -1
+        return nets
+
+    def drive(self, wire: int, net: int) -> None:
+        """Make `net` the one driver of `wire`."""
+        if self.drivers.get(wire) != -1:
+            raise CircuitError(self._why_not_drivable(wire))
+        self.drivers[wire] = net
+        self.driver_lines[wire] = self.line
+
+    def neuron(self, neuron: Neuron, sources: Sequence[int]) -> int:
+        """Add a neuron that reads one net for each weight, and return its net."""
+        self._grow(1, len(sources))
+        net = self.count
+        self.count += 1
+        self.neurons.append(net)
+        self.kinds.append(self.kind(neuron))
+        self.sources.extend(sources)
+        self.lines.append(self.line)
+        return net
+
+    def many_neurons(
+        self,
+        table: Sequence[Neuron],
+        kinds: NDArray[np.integer],
+        sources: NDArray[np.integer],
+        lines: NDArray[np.integer] | None = None,
+    ) -> range:
+        """Add neurons `table[kinds]`, whose sources lie one after another in `sources`.
+
+        They get the nets from `count` on, so they can read each other, in any order.
+        """
+        self._grow(len(kinds), sources.size)
+        nets = self._fresh(len(kinds))
+        renumbered = np.array([self.kind(neuron) for neuron in table], np.int32)
+        for column, values in (
+            (self.neurons, np.arange(nets.start, nets.stop)),
+            (self.kinds, renumbered[kinds]),
+            (self.sources, sources),
+            (self.lines, np.full(len(kinds), self.line) if lines is None else lines),
+        ):
+            column.frombytes(values.astype(np.intc).tobytes())
+        return nets
+
+    def part(self, circuit: Circuit, inputs: Sequence[int]) -> list[int]:
+        """Add a copy of `circuit` with a net on each input bit, and return its output bits."""
+        uses = self.uses.get(circuit)
+        if uses is None:
+            limits.check("hierarchy_depth", circuit.nesting + 1, "levels of hierarchy")
+            uses = self.uses[circuit] = Uses(circuit.output_nodes.nodes.tolist())
+        self._grow(circuit.neuron_count, len(circuit.sources))
+        first = self._fresh(circuit.neuron_count).start
+        uses.firsts.append(first)
+        uses.inputs.extend(inputs)
+        uses.lines.append(self.line)
+        uses.order.append(self._parts)
+        self._parts += 1
+        outer = [0, 1, *inputs]
+        inner = len(outer)
+        return [outer[node] if node < inner else first + node - inner for node in uses.outputs]
+
+    def kind(self, neuron: Neuron) -> int:
+        """The neuron's index in the table of distinct neurons."""
+        return self.kind_of.setdefault(neuron, len(self.kind_of))
+
+    def check_room(self, neurons: int, connections: int) -> None:
+        """Refuse now if so many more neurons and connections would pass the limits."""
+        limits.check("neurons", self._neurons + neurons, "neurons")
+        limits.check("connections", self._connections + connections, "connections")
+
+    def labels(self) -> dict[int, str]:
+        """For errors: the name of each net that has one."""
+        return {
+            net: name if len(nets) == 1 else f"{name}[{bit}]"
+            for buses in (self.outputs, self.names, self.inputs)
+            for name, nets in reversed(buses.items())
+            for bit, net in enumerate(nets)
+        }
+
+    def _fresh(self, count: int) -> range:
+        self.count += count
+        return range(self.count - count, self.count)
+
+    def _grow(self, neurons: int, connections: int) -> None:
+        if (
+            self._neurons + neurons > limits.neurons
+            or self._connections + connections > limits.connections
+        ):
+            self.check_room(neurons, connections)
+        self._neurons += neurons
+        self._connections += connections
+
+    def _check_port(
+        self, name: str, width: int, ports: dict[str, Sequence[int]], side: str
+    ) -> None:
+        if not isinstance(name, str) or not name:
+            raise CircuitError(f"an {side} needs a name, not {name!r}")
+        if name in ports:
+            raise CircuitError(f"there is already an {side} named {name!r}")
+        if width < 1:
+            raise CircuitError(f"{side} {name!r} must have at least one bit, not {width}")
+        limits.check("bus_bits", width, f"bits in {side} {name!r}")
+
+    def _why_not_drivable(self, net: int) -> str:
+        label = self.labels().get(net)
+        subject = repr(label) if label else "this signal"
+        if net in self.drivers:
+            line = self.driver_lines[net]
+            return f"{subject} is driven twice" + (f": first on line {line}" if line else "")
+        if any(net in nets for nets in self.inputs.values()):
+            return f"{subject} is an input, so nothing inside the circuit can drive it"
+        return f"{subject} already has a driver; only a wire can be connected to one"

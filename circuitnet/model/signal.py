@@ -1,0 +1,47 @@
+"""A bit or a bus in a netlist under construction."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from circuitnet.model.errors import CircuitError, plural
+from circuitnet.model.nets import Nets
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Signal:
+    """Bits, lowest first. Indexing, slicing and iterating give signals again."""
+
+    owner: Nets
+    nets: Sequence[int]
+
+    def __len__(self) -> int:
+        return len(self.nets)
+
+    def __iter__(self) -> Iterator[Signal]:
+        return (Signal(self.owner, (net,)) for net in self.nets)
+
+    def __reversed__(self) -> Iterator[Signal]:
+        return iter(self[::-1])
+
+    def __getitem__(self, index: int | slice) -> Signal:
+        width = len(self.nets)
+        if not isinstance(index, slice):
+            if not -width <= index < width:
+                raise CircuitError(f"there is no bit {index} in a signal of {plural(width, 'bit')}")
+            return Signal(self.owner, (self.nets[index],))
+        ends = [end for end in (index.start, index.stop) if end is not None]
+        if not self.nets[index] or any(abs(end) > width for end in ends):
+            written = ":".join("" if end is None else str(end) for end in (index.start, index.stop))
+            fault = "is out of range" if self.nets[index] else "is empty"
+            raise CircuitError(
+                f"the slice [{written}] of a signal of {plural(width, 'bit')} {fault}"
+            )
+        return Signal(self.owner, self.nets[index])
+
+    def __bool__(self) -> bool:
+        raise CircuitError("a signal has no value while a circuit is being built; add a gate")
+
+    def __repr__(self) -> str:
+        return f"<Signal of {plural(len(self), 'bit')}>"

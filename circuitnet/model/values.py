@@ -1,0 +1,114 @@
+"""The values that a port accepts, checked before any cast can change them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from circuitnet.model.errors import CircuitError, brief, plural
+
+Array = NDArray[Any]
+Value = int | Array
+
+
+def whole(value: object, what: str) -> Value:
+    """`value` as an int, or as an array of numpy's or Python's integers, with nothing rounded."""
+    if isinstance(value, int):
+        return int(value)
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+        raise CircuitError(f"{what} has masked values; fill or drop them first")
+    array = np.asarray(value) if hasattr(value, "dtype") else _from_sequence(value, what)
+    if array.dtype.kind == "b":
+        array = array.astype(np.uint8)
+    elif array.dtype.kind == "f":
+        array = _from_floats(array, what)
+    elif array.dtype.kind == "O":
+        array = np.array([_from_object(v, what) for v in array.flat], object).reshape(array.shape)
+    elif array.dtype.kind not in "iu":
+        raise CircuitError(f"{what} must hold whole numbers, not {array.dtype} values")
+    return array if array.ndim else int(array)
+
+
+def _from_sequence(value: object, what: str) -> Array:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        raise CircuitError(f"{what} has rows of different lengths") from None
+    # Left to itself, numpy rounds [2**63 + 1, 1] to floats.
+    return array if array.dtype.kind in "biu" else np.array(value, object)
+
+
+def _from_floats(array: Array, what: str) -> Array:
+    # Beyond this, neighbouring integers share a float, so the intended one may be lost already.
+    exact_below = 2.0 ** (np.finfo(array.dtype).nmant + 1)
+    wrong = (np.floor(array) != array) | ~(np.abs(array) < min(exact_below, 2.0**63))
+    if wrong.any():
+        first = array[wrong].flat[0]
+        if np.isfinite(first) and first == np.floor(first):
+            raise CircuitError(f"{what} is {first}, too large for a float to hold; use integers")
+        raise CircuitError(f"{what} must be a whole number, not {first}")
+    return array.astype(np.int64)
+
+
+def _from_object(value: Any, what: str) -> int:
+    if isinstance(value, int | np.integer | np.bool_):
+        return int(value)
+    if isinstance(value, float | np.floating):
+        return int(_from_floats(np.array(value), what))
+    if hasattr(value, "as_integer_ratio") and value == value and value.as_integer_ratio()[1] == 1:
+        return int(value)
+    raise CircuitError(f"{what} must be a whole number, not {value!r:.60}")
+
+
+def bounds(width: int) -> tuple[int, int]:
+    """The least and greatest value of a port. Only a bus takes negative ones."""
+    return (-(1 << width - 1) if width > 1 else 0), (1 << width) - 1
+
+
+def check_range(value: Value, width: int, what: str) -> None:
+    """Refuse a value, or an array with a value, that `width` bits cannot hold."""
+    least, most = bounds(width)
+    if isinstance(value, int):
+        if least <= value <= most:
+            return
+        wrong, place = value, ""
+    else:
+        if not value.size or (least <= int(value.min()) and int(value.max()) <= most):
+            return
+        index = np.unravel_index(np.argmax((value < least) | (value > most)), value.shape)
+        wrong, place = int(value[index]), f" at index {', '.join(map(str, index))}"
+    room = "0 or 1" if width == 1 else f"{brief(least)} to {brief(most)}"
+    raise CircuitError(
+        f"{what} is {brief(wrong)}{place}, which does not fit in {plural(width, 'bit')} ({room})"
+    )
+
+
+def unsigned(value: int, width: int, what: str) -> int:
+    """A checked value as a port holds it: a negative one becomes its two's complement."""
+    check_range(value, width, what)
+    return value & (1 << width) - 1
+
+
+def common_shape(values: Mapping[str, Value]) -> tuple[int, ...]:
+    """The one shape that all arrays among `values` have. Only scalars broadcast."""
+    shapes = {v.shape: name for name, v in values.items() if not isinstance(v, int)}
+    if len(shapes) > 1:
+        (one, first), (other, second), *_ = shapes.items()
+        raise CircuitError(
+            f"{first!r} has shape {one} but {second!r} has shape {other};"
+            " arrays must have the same shape, and only single values are repeated"
+        )
+    return next(iter(shapes), ())
+
+
+def to_bits(value: int, width: int) -> list[int]:
+    """The low `width` bits of `value`, lowest first."""
+    return list(map(int, reversed(f"{value & (1 << width) - 1:0{width}b}")))
+
+
+def from_bits(bits: Iterable[int]) -> int:
+    """The unsigned value of bits given lowest first."""
+    return int("".join("01"[bit] for bit in bits)[::-1] or "0", 2)

@@ -1,0 +1,1 @@
+"""Running a circuit on users' values: the Simulator, traces and tables."""

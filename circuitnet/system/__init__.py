@@ -1,0 +1,1 @@
+"""What the operating system does for us: files and child processes."""

@@ -1,0 +1,50 @@
+"""Reading users' files, and writing them whole or not at all."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from circuitnet.model.errors import CircuitError
+from circuitnet.model.limits import limits
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def reading(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
+    """Open a file within the size limit: as bytes, or as text however it was saved."""
+    try:
+        limits.check("file_bytes", os.stat(path).st_size, f"bytes in {os.fspath(path)}")
+        with (
+            open(path, "rb") if binary else open(path, encoding="utf-8-sig", errors="replace") as f
+        ):
+            yield f
+    except OSError as error:
+        raise CircuitError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
+
+
+@contextmanager
+def writing(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
+    """Open a file that takes the place of `path` only once it has been written in full."""
+    # A device or a pipe, such as /dev/stdout, cannot be replaced, and keeps nothing to lose.
+    in_place = os.path.exists(path) and not os.path.isfile(path)
+    target = Path(path) if in_place else Path(path).resolve()
+    draft = target if in_place else target.with_name(f".circuitnet-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(draft, "wb") if binary else open(draft, "w", encoding="utf-8", newline="") as f:
+            yield f
+        if not in_place:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise CircuitError(f"cannot write {os.fspath(path)}: {error.strerror}") from None
+    finally:
+        if not in_place and draft.exists():
+            draft.unlink()

@@ -1,0 +1,31 @@
+"""Fixtures that find what the tests need from outside, and skip visibly where it is missing."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of public benchmark netlists."""
+    folder = os.environ.get("CIRCUITNET_CORPUS")
+    if not folder:
+        pytest.skip("set CIRCUITNET_CORPUS to the folder of public netlists")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def program():
+    """`program("yosys")` is the path of an outside oracle."""
+
+    def find(*names):
+        found = next(filter(None, map(shutil.which, names)), None)
+        return found or pytest.skip(f"{names[0]} is not installed")
+
+    return find
