@@ -22,7 +22,7 @@ def whole(value: object, what: str) -> Value:
         raise CircuitError(f"{what} has masked values; fill or drop them first")
     array = np.asarray(value) if hasattr(value, "dtype") else _from_sequence(value, what)
     if array.dtype.kind == "b":
-        array = array.astype(np.uint8)
+        array = array.view(np.uint8)
     elif array.dtype.kind == "f":
         array = _from_floats(array, what)
     elif array.dtype.kind == "O":

@@ -1,0 +1,43 @@
+"""Matching the values that a user gives with a circuit's input ports."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, listing, suggest
+from circuitnet.model.values import Value, common_shape, whole
+
+
+def stimulus(circuit: Circuit, inputs: Any, named: Mapping[str, object]) -> dict[str, Value]:
+    """Each port's whole numbers, in port order. `inputs` is None, a mapping or a DataFrame."""
+    ports = circuit.input_nodes.spans
+    given = named if inputs is None else _merge(inputs, named)
+    if given.keys() != ports.keys():
+        raise _mismatch(circuit, given)
+    values = {name: whole(given[name], f"input {name!r}") for name in ports}
+    common_shape(values)
+    return values
+
+
+def _merge(inputs: Any, named: Mapping[str, object]) -> dict[str, object]:
+    if not hasattr(inputs, "keys"):
+        raise CircuitError(
+            f"inputs are given by name, as a=1 or {{'a': 1}}, not as a {type(inputs).__name__}"
+        )
+    given = dict(inputs)
+    if twice := given.keys() & named.keys():
+        raise CircuitError(f"input {min(twice)!r} is given twice")
+    return given | dict(named)
+
+
+def _mismatch(circuit: Circuit, given: Mapping[str, object]) -> CircuitError:
+    ports = circuit.input_nodes
+    missing = [name for name in ports if name not in given]
+    for name in given:
+        if name not in ports:
+            hint = suggest(str(name), missing) or f"; its inputs are: {listing(ports) or 'none'}"
+            return CircuitError(f"{circuit.title} has no input {name!r}{hint}")
+    which = f"input {missing[0]!r}" if len(missing) == 1 else f"inputs {listing(missing)}"
+    return CircuitError(f"{circuit.title} needs a value for {which}")
