@@ -1,0 +1,156 @@
+"""Adders, and what is made like them: the subtractor, the multiplier and the count of ones."""
+
+from collections.abc import Sequence
+from functools import cache
+
+from circuitnet.builders.gates import xor
+from circuitnet.builders.nands import Nands
+from circuitnet.builders.registry import builder
+from circuitnet.logic.arithmetic import add_columns
+from circuitnet.model.circuit import Circuit
+
+
+@builder("a, b -> sum, carry")
+def half_adder() -> Circuit:
+    """Adds two bits."""
+    net = Nands("half_adder")
+    total, not_both = net.xor(*net.bits("a", "b"))
+    return net.build(sum=total, carry=net.not_(not_both))
+
+
+@builder("a, b, cin -> sum, cout")
+def full_adder() -> Circuit:
+    """Adds two bits and a carry."""
+    net = Nands("full_adder")
+    a, b, cin = net.bits("a", "b", "cin")
+    differ, not_generated = net.xor(a, b)
+    total, not_propagated = net.xor(differ, cin)
+    return net.build(sum=total, cout=net.nand(not_generated, not_propagated))
+
+
+@builder("a[n], b[n] -> sum[n], carry", nands=lambda n: 9 * n - 4)
+def adder(n: int) -> Circuit:
+    """Adds two numbers, rippling the carry."""
+    net = Nands("adder", n)
+    *total, carry = _ripple(net, half_adder(), full_adder(), net.bus("a", n), net.bus("b", n))
+    return net.build(sum=total, carry=carry)
+
+
+@builder("a[n], b[n], cin -> sum[n], cout", nands=lambda n: 9 * n)
+def adder_with_carry(n: int) -> Circuit:
+    """Adds two numbers and a carry."""
+    net = Nands("adder_with_carry", n)
+    a, b, cin = net.bus("a", n), net.bus("b", n), net.bits("cin")
+    *total, cout = _ripple(net, full_adder(), full_adder(), a, b, *cin)
+    return net.build(sum=total, cout=cout)
+
+
+def _fast_adder_nands(n: int) -> int:
+    spans = [1 << level for level in range((n - 1).bit_length())]
+    joins = sum(n // (2 * span) * span + max(0, n % (2 * span) - span) for span in spans)
+    return 5 * joins + 5 * n + n // 2
+
+
+@builder("a[n], b[n] -> sum[n], carry", nands=_fast_adder_nands)
+def fast_adder(n: int) -> Circuit:
+    """Adds two numbers in logarithmic depth.
+
+    This is Sklansky's adder. Each place knows whether a span of places that ends with it generates
+    a carry, and whether it would propagate one. Every round doubles the spans.
+    """
+    net = Nands("fast_adder", n)
+    differs, not_both = zip(*map(net.xor, net.bus("a", n), net.bus("b", n)), strict=True)
+    # An odd place is rewritten in the first round, so its own carry is never needed upright.
+    generates = [0 if place % 2 else net.not_(bit) for place, bit in enumerate(not_both)]
+    propagates = list(differs)
+    for span in (1 << level for level in range((n - 1).bit_length())):
+        for place in filter(span.__and__, range(n)):
+            below = place - place % span - 1
+            not_passed_on = net.nand(propagates[place], generates[below])
+            not_generated = not_both[place] if span == 1 else net.not_(generates[place])
+            generates[place] = net.nand(not_generated, not_passed_on)
+            if place >= 2 * span:  # else the span starts at bit 0, and no carry can enter it
+                propagates[place] = net.and_(propagates[place], propagates[below])
+    total = [net.part(xor(), *pair)[0] for pair in zip(differs[1:], generates, strict=False)]
+    return net.build(sum=[differs[0], *total], carry=generates[-1])
+
+
+@builder("a[n], b[n] -> difference[n], borrow", nands=lambda n: 9 * n - 4)
+def subtractor(n: int) -> Circuit:
+    """Takes b from a; borrow is 1 when b is greater."""
+    net = Nands("subtractor", n)
+    a, b = net.bus("a", n), net.bus("b", n)
+    *difference, borrow = _ripple(net, _half_subtractor(), _full_subtractor(), a, b)
+    return net.build(difference=difference, borrow=borrow)
+
+
+@builder("a[n], b[n] -> product[2n]", nands=lambda n: max(2, 10 * n * n - 11 * n))
+def multiplier(n: int) -> Circuit:
+    """Multiplies two unsigned numbers.
+
+    A full adder that is given inverted inputs gives inverted outputs. So the partial products stay
+    inverted, at one NAND each in place of two, and only the finished product is turned back.
+    """
+    net = Nands("multiplier", n)
+    a, b = net.bus("a", n), net.bus("b", n)
+    columns: list[list[int]] = [[] for _ in range(2 * n - 1)]
+    for i in range(n):
+        for j in range(n):
+            columns[i + j].append(net.nand(a[i], b[j]))
+    product = [net.not_(bit) for bit in _add(net, _inverted_half_adder(), columns)]
+    return net.build(product=[*product, 0][: 2 * n])
+
+
+@builder("x[n] -> count", nands=lambda n: 9 * n + 5 * n.bit_length() - 14 * n.bit_count())
+def popcount(n: int) -> Circuit:
+    """Counts the bits that are 1."""
+    net = Nands("popcount", n)
+    return net.build(count=_add(net, half_adder(), [net.bus("x", n)]))
+
+
+def _ripple(
+    net: Nands, first: Circuit, rest: Circuit, a: Sequence[int], b: Sequence[int], *cin: int
+) -> list[int]:
+    """A part for each place, which hands its carry to the next. The last carry ends the result."""
+    bits = net.part(first, a[0], b[0], *cin)
+    for place in range(1, len(a)):
+        bits += net.part(rest, a[place], b[place], bits.pop())
+    return bits
+
+
+def _add(net: Nands, half: Circuit, columns: Sequence[Sequence[int]]) -> list[int]:
+    def add(*bits: int) -> tuple[int, int]:
+        total, carry = net.part(half if len(bits) == 2 else full_adder(), *bits)
+        return total, carry
+
+    return add_columns(columns, add, add, zero=0)
+
+
+@cache
+def _inverted_half_adder() -> Circuit:
+    net = Nands("inverted_half_adder")
+    not_a, not_b = net.bits("not_a", "not_b")
+    not_carry = net.or_(not_a, not_b)
+    return net.build(not_sum=net.nand(not_carry, net.nand(not_a, not_b)), not_carry=not_carry)
+
+
+@cache
+def _half_subtractor() -> Circuit:
+    net = Nands("half_subtractor")
+    difference, no_borrow = _subtract(net, *net.bits("a", "b"))
+    return net.build(difference=difference, borrow=net.not_(no_borrow))
+
+
+@cache
+def _full_subtractor() -> Circuit:
+    net = Nands("full_subtractor")
+    a, b, borrow_in = net.bits("a", "b", "bin")
+    partial, no_first_borrow = _subtract(net, a, b)
+    difference, no_second_borrow = _subtract(net, partial, borrow_in)
+    return net.build(difference=difference, bout=net.nand(no_first_borrow, no_second_borrow))
+
+
+def _subtract(net: Nands, a: int, b: int) -> tuple[int, int]:
+    """The low bit of `a - b`, and whether that needs no borrow."""
+    at_most, at_least = net.compare(a, b)
+    return net.nand(at_most, at_least), at_least

@@ -1,0 +1,70 @@
+"""A netlist in which the only gate is the two-input NAND."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.gates import NAND
+from circuitnet.model.netlist import Netlist
+
+T = TypeVar("T")
+
+
+class Nands:
+    """A bit is a net's number, and a bus is a list of them, low bit first."""
+
+    def __init__(self, name: str, *sizes: int) -> None:
+        self._netlist = Netlist(name, sizes=sizes)
+        self._nets = self._netlist.nets
+        self._opposites: dict[int, int] = {}
+
+    def bits(self, *names: str) -> list[int]:
+        """Declare one-bit inputs."""
+        return [self._nets.input(name)[0] for name in names]
+
+    def bus(self, name: str, width: int) -> Sequence[int]:
+        """Declare an input bus."""
+        return self._nets.input(name, width)
+
+    def nand(self, a: int, b: int) -> int:
+        return self._nets.neuron(NAND, (a, b))
+
+    def not_(self, a: int) -> int:
+        """A NAND of `a` with itself, unless its opposite is at hand already."""
+        if a not in self._opposites:
+            opposite = self._opposites[a] = self.nand(a, a)
+            self._opposites[opposite] = a
+        return self._opposites[a]
+
+    def and_(self, a: int, b: int) -> int:
+        return self.not_(self.nand(a, b))
+
+    def or_(self, a: int, b: int) -> int:
+        return self.nand(self.not_(a), self.not_(b))
+
+    def xor(self, a: int, b: int) -> tuple[int, int]:
+        """`a` XOR `b`, and the NAND of the two that it is made from."""
+        not_both = self.nand(a, b)
+        return self.nand(self.nand(a, not_both), self.nand(b, not_both)), not_both
+
+    def compare(self, a: int, b: int) -> tuple[int, int]:
+        """Whether `a <= b`, and whether `a >= b`."""
+        not_both = self.nand(a, b)
+        return self.nand(a, not_both), self.nand(b, not_both)
+
+    def part(self, circuit: Circuit, *inputs: int) -> list[int]:
+        """Add a circuit, given all of its input bits, and return all of its output bits."""
+        return self._nets.part(circuit, inputs)
+
+    def build(self, **outputs: int | Sequence[int]) -> Circuit:
+        for name, bits in outputs.items():
+            self._nets.output(name, [bits] if isinstance(bits, int) else bits)
+        return self._netlist.build()
+
+
+def tree(join: Callable[[T, T], T], items: Sequence[T]) -> T:
+    """Join neighbours, then their results, down to one. A left side is always a full tree."""
+    while len(items) > 1:
+        joined = [join(*pair) for pair in zip(items[::2], items[1::2], strict=False)]
+        items = [*joined, *items[2 * len(joined) :]]
+    return items[0]

@@ -1,0 +1,127 @@
+"""Loading and saving: the table of formats, and the calls that go through it."""
+
+from __future__ import annotations
+
+import io
+import os
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from types import ModuleType
+
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, Source, printable, suggest
+from circuitnet.model.netlist import as_circuit
+from circuitnet.model.neuron import Neuron
+from circuitnet.system.files import PathLike, reading, writing
+
+
+@dataclass(frozen=True)
+class Format:
+    """A kind of file, and the module in this package that handles it, imported on first use.
+
+    The module has `read(content, name, source)`, where the content is text or, for a `binary`
+    format, bytes. If a file can hold `several` circuits, it has `read(text, source, top, load)`
+    and `read_all(text, source, load)` instead. If it `writes`, it has `write(circuit)`.
+    """
+
+    name: str
+    binary: bool = False
+    several: bool = False
+    reads: bool = True
+    writes: bool = False
+
+    @property
+    def module(self) -> ModuleType:
+        return import_module(f"{__package__}.{self.name}")
+
+
+# By extension.
+FORMATS = {
+    "cnet": Format("cnet", several=True, writes=True),
+    "bench": Format("bench"),
+    "aag": Format("aiger", binary=True),
+    "aig": Format("aiger", binary=True),
+}
+
+
+def load(path: PathLike, top: str | None = None, format: str | None = None) -> Circuit:
+    """Read a file, in the format that its extension names. `top` picks one of its circuits."""
+    kind, content, source = _open(path, format)
+    return _read(kind, content, Path(path).stem, source, top)
+
+
+def load_all(path: PathLike, format: str | None = None) -> list[Circuit]:
+    """Each circuit that a file defines."""
+    kind, content, source = _open(path, format)
+    if kind.several:
+        return list(kind.module.read_all(content, source, load))
+    return [_read(kind, content, Path(path).stem, source, None)]
+
+
+def parse(text: str | bytes, format: str = "cnet", top: str | None = None) -> Circuit:
+    """Read a netlist from what a file would hold."""
+    if not isinstance(text, str | bytes):
+        hint = "; circuitnet.load reads a file" if isinstance(text, os.PathLike) else ""
+        raise CircuitError(f"expected a netlist's text, not {text!r:.60}{hint}")
+    kind = _format("", format, "read")
+    content = text.encode(errors="replace") if isinstance(text, str) else text
+    if kind.binary:
+        return _read(kind, content, "circuit", Source("<text>"), top)
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace").read()
+    return _read(kind, text, "circuit", Source("<text>", text), top)
+
+
+def save(circuit: Circuit | Neuron, path: PathLike, format: str | None = None) -> None:
+    """Write a file, whole or not at all, in the format that its extension names."""
+    circuit = as_circuit(circuit)
+    kind = _format(_name(path), format, "write")
+    content = kind.module.write(circuit)
+    with writing(path, binary=kind.binary) as file:
+        file.write(content)
+
+
+def _open(path: PathLike, format: str | None) -> tuple[Format, str | bytes, Source]:
+    name = _name(path)
+    if os.path.isdir(name) or not os.path.exists(name):  # this says more than its extension does
+        cause = "it is a folder" if os.path.isdir(name) else "there is no such file"
+        raise CircuitError(f"cannot read {printable(name)}: {cause}")
+    kind = _format(name, format, "read")
+    with reading(name, binary=kind.binary) as file:
+        content = file.read()
+    return kind, content, Source(name, "" if kind.binary else content)
+
+
+def _read(
+    kind: Format, content: str | bytes, name: str, source: Source, top: str | None
+) -> Circuit:
+    circuit: Circuit
+    if kind.several:
+        circuit = kind.module.read(content, source, top, load)
+    elif top in (None, name):
+        circuit = kind.module.read(content, name, source)
+    else:
+        raise CircuitError(f"{source.name} has no circuit {top!r}; its only one is {name!r}")
+    return circuit
+
+
+def _name(path: PathLike) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise CircuitError(f"expected a file's path, not {path!r:.60}")
+    name = os.fspath(path)
+    if "\0" in name or ("\n" in name and not os.path.exists(name)):
+        raise CircuitError(f"{name[:40]!r} is not a path; circuitnet.parse reads a netlist's text")
+    return name
+
+
+def _format(path: str, format: str | None, verb: str) -> Format:
+    """The format of this name, else of the path's extension, if it can be read or written."""
+    able = {key: f for key, f in FORMATS.items() if (f.reads if verb == "read" else f.writes)}
+    wanted = str(Path(path).suffix if format is None else format).lower().removeprefix(".")
+    named = {kind.name: kind for kind in able.values()} | able
+    if wanted in named:
+        return named[wanted]
+    cause = f"the format {wanted!r}" if wanted else "a file without an extension"
+    known = ", ".join(f".{extension}" for extension in able)
+    place = f"{printable(path)}: " if path else ""
+    raise CircuitError(f"{place}cannot {verb} {cause}, only {known}{suggest(wanted, able)}")

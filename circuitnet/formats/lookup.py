@@ -1,0 +1,90 @@
+"""Finding a circuit by name: a file, a builder, or one of the shipped netlists."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from circuitnet.formats.files import FORMATS, load
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, listing, suggest
+from circuitnet.model.gates import NOT, TWO_INPUT_GATES
+from circuitnet.model.netlist import as_circuit
+
+_GATES = TWO_INPUT_GATES | {"not": NOT}
+
+
+def examples() -> dict[str, Path]:
+    """The file of each shipped netlist, by its name, such as `xor_perceptrons`."""
+    package = Path(__file__).parent.parent
+    # A wheel has them inside the package, and a checkout beside it.
+    folder = package / "circuits"
+    if not folder.is_dir():
+        folder = package.parent / "circuits"
+    found = {p.relative_to(folder).with_suffix("").as_posix(): p for p in folder.rglob("*.cnet")}
+    return dict(sorted(found.items()))
+
+
+def example(name: str, top: str | None = None) -> Circuit:
+    """Load a shipped netlist. `top` picks one of its circuits."""
+    shipped = examples()
+    path = shipped.get(str(name).removesuffix(".cnet"))
+    if path is None:
+        hint = suggest(str(name), shipped) or f"; there are {listing(shipped, most=30)}"
+        raise CircuitError(f"no shipped netlist is named {name!r}{hint}")
+    return load(path, top)
+
+
+def find(spec: str, top: str | None = None) -> Circuit:
+    """A file; failing that a builder (`adder:32`), a shipped netlist, or a gate (`nand`)."""
+    if os.path.exists(spec) and not os.path.isdir(spec):
+        return load(spec, top)
+    from circuitnet.builders import catalogue
+
+    name, colon, size = spec.partition(":")
+    builder = catalogue.get(name)
+    if builder and top is None and builder.sized == bool(colon):
+        return builder.make(_size(spec, size)) if colon else builder.make()
+    shipped = examples()
+    if name in shipped and not (colon and (top or builder)):
+        return load(shipped[name], spec.rpartition("/")[2] if colon else top)
+    if not builder and name not in _GATES:
+        raise _unknown(spec, [*catalogue, *shipped, *_GATES])
+    if top is not None:
+        raise CircuitError(f"{name} is built in, not a file in which to pick the circuit {top!r}")
+    if builder and builder.sized:
+        raise CircuitError(f"{name} needs a size, as in {name}:8")
+    if colon:
+        raise CircuitError(f"{name} takes no size; write just {name}")
+    return as_circuit(_GATES[name])
+
+
+def _size(spec: str, size: str) -> int:
+    if not re.fullmatch(r"-?[0-9]{1,100}", size):
+        name = spec.partition(":")[0]
+        raise CircuitError(f"the size in {spec!r} must be a whole number, as in {name}:8")
+    return int(size)
+
+
+def _unknown(spec: str, names: list[str]) -> CircuitError:
+    if os.path.isdir(spec):
+        return CircuitError(f"{spec!r} is a folder; name one of the netlists in it")
+    folder = os.path.dirname(spec)
+    try:
+        neighbours = sorted(os.listdir(folder or "."))
+    except (OSError, ValueError):
+        neighbours = []
+    files = [os.path.join(folder, n) for n in neighbours if Path(n).suffix[1:].lower() in FORMATS]
+    # Someone who left off the extension means that very file.
+    exact = [file for file in files if os.path.splitext(file)[0] == spec]
+    hint = f"; did you mean {exact[0]!r}?" if exact else ""
+    if Path(spec).suffix:
+        stem = Path(spec).stem
+        hint = hint or suggest(spec, files) or (f"; did you mean {stem!r}?" * (stem in names))
+        return CircuitError(f"there is no file {spec!r}{hint}")
+    hint = hint or suggest(re.split(r"[:(]", spec)[0], names + files)
+    if call := re.fullmatch(r"(\w+)\((\d*)\)", spec):
+        hint = hint or f"; did you mean {':'.join(filter(None, call.groups()))!r}?"
+    hint = hint or "; `circuitnet list` shows those that are built in"
+    return CircuitError(f"there is no file, builder or shipped netlist named {spec!r}{hint}")
