@@ -20,6 +20,8 @@ class Limits:
     number_digits: int = 4000
     result_bytes: int = 8 * 2**30
     truth_table_bits: int = 26
+    diagram_segments: int = 10_000
+    layout_seconds: float = 60
 
     def check(self, limit: str, amount: int, what: str) -> None:
         """Refuse an `amount` over the named limit. `what` is, say, "bits in bus 'a'"."""
