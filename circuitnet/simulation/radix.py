@@ -1,0 +1,103 @@
+"""A port's value as text, in a chosen radix: one value, or a whole column at once."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from circuitnet.model.errors import CircuitError, printable
+from circuitnet.model.values import Array
+
+RADIXES = ("dec", "bin", "hex", "signed")
+_PREFIXED = {"bin": ("0b", 1), "hex": ("0x", 4)}  # the prefix, and the bits in a digit
+_DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
+_SPACE, _MINUS, _ZERO = np.frombuffer(b" -0", np.uint8)
+
+
+def read_value(text: str, what: str) -> int:
+    """The integer that `text` spells in decimal, or after `0x` or `0b`, however long it is."""
+    text = text.strip()
+    if re.fullmatch(r"0+1[01]+", text):
+        raise CircuitError(
+            f"{what} is {text}, which could be binary or decimal;"
+            f" write 0b{text} or {text.lstrip('0')}"
+        )
+    if re.fullmatch(r"[+-]?[0-9]+(_[0-9]+)*", text):
+        return int(Decimal(text))  # int() alone stops at 4,300 digits
+    try:
+        return int(text, 0)
+    except ValueError:
+        raise CircuitError(
+            f"{what} must be a whole number such as 1, -3, 0x2f or 0b101, not {text[:40]!r}"
+        ) from None
+
+
+def spell_value(value: int, width: int, radix: str = "dec") -> str:
+    """An unsigned value of `width` bits. A single bit is 0 or 1 in every radix."""
+    if width > 1 and radix in _PREFIXED:
+        prefix, bits = _PREFIXED[radix]
+        return f"{prefix}{value:0{-(-width // bits)}{prefix[1]}}"
+    if width > 1 and radix == "signed":
+        value -= value >> width - 1 << width
+    return str(Decimal(value))
+
+
+def assignments(
+    values: Mapping[str, int], widths: Mapping[str, int], radix: str = "dec"
+) -> list[str]:
+    """`name=value` for each port."""
+    return [
+        f"{printable(name)}={spell_value(value, widths[name], radix)}"
+        for name, value in values.items()
+    ]
+
+
+def longest(width: int, radix: str) -> int:
+    """How many characters a value of `width` bits can need."""
+    extreme = 1 << width - 1 if radix == "signed" else (1 << width) - 1
+    return len(spell_value(extreme, width, radix))
+
+
+def spell_column(values: Array, width: int, radix: str, out: NDArray[np.uint8]) -> None:
+    """Write what `spell_value` gives for each value, to the right of a row of `out`.
+
+    `out` holds ASCII, and has `longest(width, radix)` columns.
+    """
+    if width == 1:
+        out[:, 0] = values + _ZERO
+    elif width > 64:
+        text = "".join(spell_value(v, width, radix).rjust(out.shape[1]) for v in values.tolist())
+        out[:] = np.frombuffer(text.encode(), np.uint8).reshape(out.shape)
+    else:
+        values = values.astype(np.min_scalar_type((1 << width) - 1), copy=False)
+        if radix in _PREFIXED:
+            _prefixed(values, *_PREFIXED[radix], out)
+        elif radix == "signed":
+            _signed(values, width, out)
+        else:
+            _decimal(values, out)
+
+
+def _prefixed(values: Array, prefix: str, bits: int, out: NDArray[np.uint8]) -> None:
+    out[:, 0], out[:, 1] = prefix.encode()
+    for place in range(out.shape[1] - len(prefix)):
+        out[:, -1 - place] = _DIGITS.take(values >> place * bits & (1 << bits) - 1)
+
+
+def _signed(values: Array, width: int, out: NDArray[np.uint8]) -> None:
+    negative = values >> width - 1 != 0
+    _decimal(np.where(negative, -values & (1 << width) - 1, values), out)
+    rows = np.flatnonzero(negative)
+    out[rows, (out[rows] != _SPACE).argmax(axis=1) - 1] = _MINUS
+
+
+def _decimal(values: Array, out: NDArray[np.uint8]) -> None:
+    for place in range(out.shape[1]):
+        rest = values // 10
+        digits = (values - rest * 10).astype(np.uint8) + _ZERO
+        out[:, -1 - place] = np.where(values, digits, _SPACE) if place else digits
+        values = rest

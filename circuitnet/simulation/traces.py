@@ -1,0 +1,166 @@
+"""One input vector's way through a circuit: each neuron's weighted sum and output, by layer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cache, cached_property
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from circuitnet.engine.layers import Layers
+from circuitnet.model.circuit import Buses, Circuit
+from circuitnet.model.errors import CircuitError, plural, printable
+from circuitnet.model.gates import gate_name
+from circuitnet.model.names import find_signal, node_names
+from circuitnet.model.netlist import as_circuit
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.numbers import spell
+from circuitnet.model.values import from_bits, to_bits, unsigned
+from circuitnet.simulation.alignment import pad, widths_of
+from circuitnet.simulation.radix import assignments
+from circuitnet.simulation.stimulus import stimulus
+from circuitnet.simulation.table import Table
+
+_MOST_TERMS = 8  # of a neuron's sum that are written out
+_GLANCE = 64  # neurons shown at a prompt or in a notebook; `print` shows them all
+
+
+def trace(
+    circuit: Circuit | Neuron, inputs: Mapping[str, Any] | None = None, /, **named: Any
+) -> Trace:
+    """Apply one input vector, and keep what every neuron did with it."""
+    circuit = as_circuit(circuit)
+    widths, bits = circuit.inputs, []
+    for name, value in stimulus(circuit, inputs, named).items():
+        if not isinstance(value, int):
+            raise CircuitError(f"a trace follows one vector, so {name!r} cannot be an array")
+        bits += to_bits(unsigned(value, widths[name], f"input {name!r}"), widths[name])
+    return Trace(circuit, Layers(circuit).settle(np.array(bits, np.uint8).reshape(-1, 1))[:, 0])
+
+
+@dataclass(frozen=True)
+class Step:
+    """What one neuron did: `sum` is w·x + b, and `output` is 1 if that is above zero."""
+
+    name: str
+    neuron: Neuron
+    sum: Fraction
+    output: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace:
+    """A circuit, with the value of each of its nodes."""
+
+    circuit: Circuit
+    values: NDArray[np.uint8]
+
+    @property
+    def inputs(self) -> dict[str, int]:
+        return self._ports(self.circuit.input_nodes)
+
+    @property
+    def outputs(self) -> dict[str, int]:
+        return self._ports(self.circuit.output_nodes)
+
+    def value(self, signal: str) -> int:
+        """The value of a port or an inner signal."""
+        return from_bits(self.values[find_signal(self.circuit, signal)].tolist())
+
+    def sum(self, node: int) -> Fraction:
+        """w·x + b of the neuron at `node`."""
+        return _sum(self.circuit.neuron(node), self.values[self.circuit.reads(node)].tolist())
+
+    @cached_property
+    def layers(self) -> dict[int, list[Step]]:
+        """Each layer's neurons, by the layer's number, from 1."""
+        layers: dict[int, list[Step]] = {}
+        for layer, node in self._in_order():
+            neuron, output = self.circuit.neuron(node), int(self.values[node])
+            step = Step(self._names[node], neuron, self.sum(node), output)
+            layers.setdefault(layer, []).append(step)
+        return layers
+
+    def table(self) -> Table:
+        """A row for each neuron, with the columns `layer`, `neuron`, `sum` and `output`."""
+        steps = [step for steps in self.layers.values() for step in steps]
+        columns = {
+            "layer": [layer for layer, steps in self.layers.items() for _ in steps],
+            "neuron": np.array([step.name for step in steps], object),
+            "sum": [step.sum for step in steps],
+            "output": [step.output for step in steps],
+        }
+        return Table(columns, divider=2)
+
+    def lines(self, radix: str = "dec", most: int | None = None) -> Iterator[str]:
+        """The inputs, then each layer's neurons with their arithmetic, or the first `most`."""
+        yield " ".join(["inputs:", *assignments(self.inputs, self.circuit.inputs, radix)])
+        shown = self._in_order()[:most]
+        rows = self._rows([node for _, node in shown])
+        widths, previous = widths_of(rows), 0
+        for (layer, node), (name, call, terms, total) in zip(shown, rows, strict=True):
+            if layer != previous:
+                yield f"layer {layer}"
+            previous = layer
+            yield (
+                f"  {pad(name, widths[0], left=True)} = {pad(call, widths[1], left=True)}"
+                f"   {pad(terms, widths[2])} = {pad(total, widths[3])}  ->  {self.values[node]}"
+            )
+        if left_out := self.circuit.neuron_count - len(shown):
+            yield f"... and {plural(left_out, 'more neuron')}; print() shows them all"
+
+    def __str__(self) -> str:
+        return self._text(None)
+
+    def __repr__(self) -> str:
+        return self._text(_GLANCE)
+
+    def _text(self, most: int | None) -> str:
+        outputs = " ".join(["outputs:", *assignments(self.outputs, self.circuit.outputs)])
+        return "\n".join([*self.lines(most=most), outputs])
+
+    def _rows(self, nodes: list[int]) -> list[tuple[str, str, str, str]]:
+        """Each neuron's name, what it reads, its sum written out, and the total."""
+        circuit, names, values = self.circuit, self._names, self.values.tolist()
+        arithmetic = cache(_arithmetic)  # most circuits have few kinds of neuron
+        rows = []
+        for node in nodes:
+            neuron, reads = circuit.neuron(node), circuit.reads(node).tolist()
+            kind, terms, total = arithmetic(neuron, tuple(values[read] for read in reads))
+            call = f"{kind}({', '.join(_few([names[read] for read in reads]))})"
+            rows.append((printable(names[node]), printable(call), terms, total))
+        return rows
+
+    def _in_order(self) -> list[tuple[int, int]]:
+        """Each neuron's layer and node."""
+        layers = self.circuit.layers
+        nodes = np.argsort(layers, kind="stable")[self.circuit.first_neuron :]
+        return list(zip(layers[nodes].tolist(), nodes.tolist(), strict=True))
+
+    def _ports(self, ports: Buses) -> dict[str, int]:
+        return {name: from_bits(self.values[nodes].tolist()) for name, nodes in ports.items()}
+
+    @cached_property
+    def _names(self) -> list[str]:
+        return node_names(self.circuit)
+
+
+def _sum(neuron: Neuron, bits: Sequence[int]) -> Fraction:
+    weights, bias = neuron.integers
+    return Fraction(sum(compress(weights, bits)) + bias, neuron.scale)
+
+
+def _arithmetic(neuron: Neuron, bits: tuple[int, ...]) -> tuple[str, str, str]:
+    """`nand`, `-0.5*1 - 0.5*0 + 0.7` and `0.2`."""
+    products = [f"{spell(weight)}*{bit}" for weight, bit in zip(neuron.weights, bits, strict=True)]
+    terms = " + ".join([*_few(products), spell(neuron.bias)]).replace("+ -", "- ")
+    return gate_name(neuron) or "neuron", terms, spell(_sum(neuron, bits))
+
+
+def _few(items: list[str]) -> list[str]:
+    return items if len(items) <= _MOST_TERMS else [*items[:3], "...", items[-1]]

@@ -1,0 +1,74 @@
+"""A circuit's outputs for every input vector, counting upward with the first port slowest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.limits import limits
+from circuitnet.model.netlist import as_circuit
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import Array
+from circuitnet.simulation.simulator import Simulator
+from circuitnet.simulation.table import Table
+
+# Rows times bits in a block: enough to repay a call of the simulator, and still fit in cache.
+_BLOCK_BITS = 2**21
+_FEWEST_ROWS = 64
+
+
+def truth_table(circuit: Circuit | Neuron, probes: str | Iterable[str] = ()) -> Table:
+    """A column for each input, output and probed signal, and a row for each input vector."""
+    rows = TruthRows(as_circuit(circuit), probes)
+    row_bytes = sum(8 if bits <= 64 else 40 + bits // 7 for _, bits in rows.columns)
+    limits.check("result_bytes", rows.count * row_bytes, "bytes in a truth table")
+    columns = [np.empty(rows.count, _column_type(bits)) for _, bits in rows.columns]
+    start = 0
+    for block in rows:
+        for column, values in zip(columns, block, strict=True):
+            column[start : start + len(values)] = values
+        start += len(block[0])
+    names = [name for name, _ in rows.columns]
+    return Table(dict(zip(names, columns, strict=True)), divider=len(rows.inputs))
+
+
+class TruthRows:
+    """A truth table in constant memory: iterating gives blocks of rows, an array for each column.
+
+    `columns` holds each one's name and bits. An input that is also an output is there twice.
+    """
+
+    def __init__(self, circuit: Circuit, probes: str | Iterable[str] = ()) -> None:
+        self.inputs = circuit.inputs
+        self._bits = sum(self.inputs.values())
+        what = f"input bits for a truth table of {circuit.title}"
+        limits.check("truth_table_bits", self._bits, what)
+        self._simulator = Simulator(circuit, probes=probes, compact=True)
+        self.columns = [*self.inputs.items(), *self._simulator.output_widths.items()]
+        self.count = 1 << self._bits
+
+    def __iter__(self) -> Iterator[list[Array]]:
+        if not self.columns:
+            return
+        row_bits = sum(bits for _, bits in self.columns)
+        step = max(_FEWEST_ROWS, 1 << (_BLOCK_BITS // row_bits).bit_length() >> 1)
+        for start in range(0, self.count, step):
+            inputs = self._vectors(start, min(start + step, self.count))
+            outputs = self._simulator.simulate(inputs)
+            # A circuit without inputs gives single values.
+            yield [*inputs.values(), *map(np.atleast_1d, outputs.values())]
+
+    def _vectors(self, start: int, stop: int) -> dict[str, Array]:
+        rows = np.arange(start, stop, dtype=np.min_scalar_type(self.count))
+        vectors, below = {}, self._bits
+        for name, width in self.inputs.items():
+            below -= width
+            mask = (1 << width) - 1
+            vectors[name] = (rows >> below).astype(np.min_scalar_type(mask)) & mask
+        return vectors
+
+
+def _column_type(bits: int) -> type:
+    return np.int64 if bits < 64 else np.uint64 if bits == 64 else object
