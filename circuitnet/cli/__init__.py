@@ -1,1 +1,30 @@
-"""The command line."""
+"""The command line: whatever happens, it ends with an exit status and no traceback."""
+
+import io
+import os
+import signal
+import sys
+from typing import NoReturn
+
+FINE, FAILED, BAD_INPUT = 0, 1, 2
+# As a shell reports a program that a signal ended.
+INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
+
+
+def main() -> NoReturn:
+    """Run the command that the process was given."""
+    # Unwinding, instead of dying at once, stops any child and removes a half-written file.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
+    # Nothing here does linear algebra, and starting its threads slows the import of numpy.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        from circuitnet.cli.commands import execute
+
+        status = execute(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    # Every result has been flushed. Python would try once more with any that could not be written.
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    sys.exit(status)

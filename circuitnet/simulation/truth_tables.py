@@ -30,8 +30,13 @@ def truth_table(circuit: Circuit | Neuron, probes: str | Iterable[str] = ()) -> 
         for column, values in zip(columns, block, strict=True):
             column[start : start + len(values)] = values
         start += len(block[0])
-    names = [name for name, _ in rows.columns]
-    return Table(dict(zip(names, columns, strict=True)), divider=len(rows.inputs))
+    table: dict[str, Array] = {}
+    for (name, _), column in zip(rows.columns, columns, strict=True):
+        # An output may bear an input's name. It needs a column of its own only if it differs.
+        while name in table and not np.array_equal(table[name], column):
+            name += "_"
+        table[name] = column
+    return Table(table, divider=len(rows.inputs))
 
 
 class TruthRows:

@@ -1,0 +1,87 @@
+"""The table of commands, each imported when it is asked for, and their errors as exit statuses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from importlib import import_module
+from typing import Any
+
+import click
+
+from circuitnet import __version__
+from circuitnet.cli import BAD_INPUT, FINE, INTERRUPTED, PIPE_CLOSED
+from circuitnet.model.errors import CircuitError, printable
+
+# Each is the function `command` in the module of its name.
+NAMES = ("run", "table", "info", "draw", "test", "convert", "list")
+
+
+class _Commands(Mapping[str, click.Command]):
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in NAMES:
+            raise KeyError(name)
+        command: click.Command = import_module(f"{__package__}.{name}").command
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(NAMES)
+
+    def __len__(self) -> int:
+        return len(NAMES)
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(NAMES)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # click would exit with 1, which here means that a test failed
+            return PIPE_CLOSED
+
+
+@click.group(
+    cls=_Group, commands=_Commands(), context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(__version__, prog_name="circuitnet", message="%(prog)s %(version)s")
+def circuitnet() -> None:
+    """Simulate, test and draw logic circuits in which every gate is a perceptron.
+
+    A CIRCUIT is a file, a builder (full_adder, adder:32) or a shipped netlist (xor_perceptrons).
+
+    \b
+    Examples:
+      circuitnet run full_adder a=1 b=1 cin=0 --trace
+      circuitnet table xor_perceptrons
+    """
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        status: int | None = circuitnet.main(arguments, "circuitnet", standalone_mode=False)
+    except click.Abort:
+        return INTERRUPTED
+    except click.ClickException as error:
+        error.show()
+    except CircuitError as error:
+        complain(error)
+    except MemoryError:
+        complain("there is not enough memory for this")
+    except OSError as error:
+        what = error.filename or "cannot write the results"
+        complain(f"{what}: {error.strerror or error}")
+    else:
+        return status or FINE
+    return BAD_INPUT
+
+
+def complain(error: object) -> None:
+    """Print to standard error."""
+    click.echo(harmless(error), err=True)
+
+
+def harmless(message: object) -> str:
+    """Lines of text, in which no file name or other text of a user's can steer the terminal."""
+    return "\n".join(map(printable, str(message).split("\n")))

@@ -1,0 +1,112 @@
+"""`circuitnet info`: what a circuit is made of."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import click
+import numpy as np
+
+from circuitnet.cli import arguments
+from circuitnet.formats.lookup import find
+from circuitnet.model.circuit import FIRST_INPUT, Circuit
+from circuitnet.model.errors import listing, printable
+from circuitnet.model.gates import and_gate, gate_name
+from circuitnet.model.names import node_names
+from circuitnet.model.neuron import Neuron
+
+_MOST_NAMES = 24  # in a line for people; JSON has them all
+
+
+@click.command("info")
+@arguments.circuit
+@click.option("--json", "as_json", is_flag=True, help="Write JSON, with no list cut short.")
+@arguments.top
+def command(spec: str, as_json: bool, top: str | None) -> None:
+    """Show ports, neurons, depth, parts and unused signals.
+
+    \b
+    Examples:
+      circuitnet info adder:32
+      circuitnet info xor_perceptrons --json
+    """
+    facts = _facts(find(spec, top))
+    click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts)))
+
+
+def _facts(circuit: Circuit) -> dict[str, Any]:
+    kinds: Counter[str] = Counter()
+    counts = np.bincount(circuit.kinds, minlength=len(circuit.neurons)).tolist()
+    for neuron, count in zip(circuit.neurons, counts, strict=True):
+        kinds[_kind(neuron)] += count
+    parts: Counter[str] = Counter()
+    for group in circuit.copies:
+        parts[group.circuit.title] += len(group.nodes)
+    return {
+        "name": circuit.title,
+        "inputs": circuit.inputs,
+        "outputs": circuit.outputs,
+        "neurons": circuit.neuron_count,
+        "kinds": dict((+kinds).most_common()),
+        "connections": len(circuit.sources),
+        "depth": circuit.depth,
+        "flip_flops": 0,
+        "parts": dict(parts.most_common()),
+        "unused": _unused(circuit),
+    }
+
+
+def _kind(neuron: Neuron) -> str:
+    fan_in = len(neuron.weights)
+    if name := gate_name(neuron):
+        return f"{fan_in}-input {name}" if fan_in > 2 else name
+    if fan_in > 1 and neuron == and_gate(tuple(weight < 0 for weight in neuron.weights)):
+        return "and with inverted inputs"
+    return "threshold"
+
+
+def _unused(circuit: Circuit) -> list[str]:
+    """The input bits and neurons that nothing reads."""
+    unread = np.ones(circuit.node_count, bool)
+    unread[:FIRST_INPUT] = unread[circuit.sources] = unread[circuit.output_nodes.nodes] = False
+    names = node_names(circuit) if unread.any() else []
+    return [names[node] for node in np.flatnonzero(unread).tolist()]
+
+
+def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
+    kinds = f" ({_counts(facts['kinds'])})" if facts["kinds"] else ""
+    rows = {
+        "circuit": printable(facts["name"]),
+        "inputs": _ports(facts["inputs"]),
+        "outputs": _ports(facts["outputs"]),
+        "neurons": f"{facts['neurons']:,}{kinds}",
+        "connections": f"{facts['connections']:,}",
+        "depth": f"{facts['depth']:,}",
+        "parts": _counts(facts["parts"]),
+        "unused": _names(facts["unused"]),
+    }
+    for title, text in rows.items():
+        first, rest = title.ljust(13), " " * 13
+        yield textwrap.fill(
+            text or "none",
+            100,
+            initial_indent=first,
+            subsequent_indent=rest,
+            break_on_hyphens=False,
+        )
+
+
+def _ports(widths: Mapping[str, int]) -> str:
+    return _names([name if width == 1 else f"{name}[{width}]" for name, width in widths.items()])
+
+
+def _counts(counts: Mapping[str, int]) -> str:
+    return _names([f"{count:,} {name}" for name, count in counts.items()])
+
+
+def _names(names: list[str]) -> str:
+    return listing(names, _MOST_NAMES) + f" ({len(names):,} in all)" * (len(names) > _MOST_NAMES)
