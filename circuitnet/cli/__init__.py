@@ -25,6 +25,7 @@ def main() -> NoReturn:
         status = execute(sys.argv[1:])
     except KeyboardInterrupt:
         status = INTERRUPTED
-    # Every result has been flushed. Python would try once more with any that could not be written.
-    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    if status in (BAD_INPUT, PIPE_CLOSED):
+        # Results are flushed as they are made. On exit, Python would retry any that were refused.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     sys.exit(status)

@@ -21,7 +21,7 @@ _POSITIVE = {"color": "#0072b2", "fontcolor": "#0072b2"}
 _NEGATIVE = {"color": "#c05000", "fontcolor": "#c05000", "style": "dashed"}
 _FIRES, _QUIET, _MUTED = "#ffe38a", "#f4f4f4", "#666666"
 
-# Beyond this many edge segments, Graphviz is told to settle for a rougher layout, in seconds.
+# Beyond this many edge segments, Graphviz trades a tidier layout for time.
 _FINE_LAYOUT = 600
 _ROUGH = {"nslimit": "2", "mclimit": "0.3", "splines": "polyline"}
 
@@ -67,8 +67,8 @@ def _canvas(title: str, *, rough: bool) -> graphviz.Digraph:
 
 
 def _port(graph: graphviz.Digraph, id: str, name: str, node: int, trace: Trace | None) -> str:
-    known = trace is not None and not (node < FIRST_INPUT and id == f"n{node}")
-    text = f"{name} = {trace.values[node]}" if trace and known else name
+    is_constant = id in ("n0", "n1")  # whose name is its value
+    text = name if is_constant else _valued(name, node, trace)
     graph.node(id, label(text), height="0.3", width="0.5", **_shade(node, trace))
     return id
 
@@ -78,9 +78,10 @@ def _neuron(
 ) -> str:
     neuron = circuit.neuron(node)
     gate = gate_name(neuron)
-    lines = [name, *([gate.upper()] if gate else []), f"bias {_number(neuron.bias)}"]
+    lines = [_valued(name, node, trace), *([gate.upper()] if gate else [])]
+    lines.append(f"bias {_number(neuron.bias)}")
     if trace:
-        lines.append(f"sum {_number(trace.sum(node))} → {trace.values[node]}")
+        lines.append(f"w·x + b = {_number(trace.sum(node))}")
     graph.node(f"n{node}", label(*lines), style="filled,rounded", **_shade(node, trace))
     for weight, source in zip(neuron.weights, circuit.reads(node).tolist(), strict=True):
         look = _NEGATIVE if weight < 0 else _POSITIVE
@@ -115,6 +116,10 @@ def _arrange(graph: graphviz.Digraph, columns: list[tuple[str, list[str]]]) -> N
                 column.edge(upper, lower, style="invis")
         if number:
             graph.edge(f"h{number - 1}", f"h{number}", style="invis", weight="100")
+
+
+def _valued(name: str, node: int, trace: Trace | None) -> str:
+    return f"{name} = {trace.values[node]}" if trace else name
 
 
 def _shade(node: int, trace: Trace | None) -> dict[str, str]:

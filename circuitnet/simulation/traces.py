@@ -104,7 +104,9 @@ class Trace:
         rows = self._rows([node for _, node in shown])
         widths, previous = widths_of(rows), 0
         for (layer, node), (name, call, terms, total) in zip(shown, rows, strict=True):
-            if layer != previous:
+            if layer == 1 != previous:  # the first heading also says what the columns are
+                yield "layer 1" + pad("w*x + b", sum(widths[:3]) + 1) + pad("> 0?", widths[3] + 10)
+            elif layer != previous:
                 yield f"layer {layer}"
             previous = layer
             yield (

@@ -24,19 +24,14 @@ def truth_table(circuit: Circuit | Neuron, probes: str | Iterable[str] = ()) -> 
     rows = TruthRows(as_circuit(circuit), probes)
     row_bytes = sum(8 if bits <= 64 else 40 + bits // 7 for _, bits in rows.columns)
     limits.check("result_bytes", rows.count * row_bytes, "bytes in a truth table")
-    columns = [np.empty(rows.count, _column_type(bits)) for _, bits in rows.columns]
+    columns: list[Array] = [np.empty(rows.count, _column_type(bits)) for _, bits in rows.columns]
     start = 0
     for block in rows:
         for column, values in zip(columns, block, strict=True):
             column[start : start + len(values)] = values
         start += len(block[0])
-    table: dict[str, Array] = {}
-    for (name, _), column in zip(rows.columns, columns, strict=True):
-        # An output may bear an input's name. It needs a column of its own only if it differs.
-        while name in table and not np.array_equal(table[name], column):
-            name += "_"
-        table[name] = column
-    return Table(table, divider=len(rows.inputs))
+    names = [name for name, _ in rows.columns]
+    return Table(dict(zip(names, columns, strict=True)), divider=len(rows.inputs))
 
 
 class TruthRows:

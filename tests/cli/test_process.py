@@ -1,0 +1,57 @@
+"""The command line as a process: signals, pipes, full disks and what it imports."""
+
+import os
+import signal
+import subprocess
+import sys
+from importlib.metadata import version
+
+import pytest
+
+COMMAND = [sys.executable, "-m", "circuitnet"]
+LONG_TABLE = [*COMMAND, "table", "adder:13"]
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+
+
+def test_the_version_is_the_packages():
+    done = subprocess.run([*COMMAND, "--version"], **PIPES, text=True, check=True)
+    assert done.stdout == f"circuitnet {version('circuitnet')}\n"
+
+
+def test_a_closed_pipe_ends_it_quietly():
+    with subprocess.Popen(LONG_TABLE, **PIPES) as process:
+        process.stdout.readline()
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait(60)) == (b"", 141)
+
+
+@pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+def test_a_signal_ends_it_quietly(sent, status):
+    with subprocess.Popen(LONG_TABLE, **PIPES) as process:
+        process.stdout.readline()
+        process.send_signal(sent)
+        _, err = process.communicate(timeout=60)
+    assert (err.strip(), process.returncode) == (b"", status)
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
+@pytest.mark.parametrize("arguments", ["run xor a=1 b=0", "table adder:8 --csv"])
+def test_a_full_disk_is_reported(arguments):
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([*COMMAND, *arguments.split()], stdout=full, stderr=subprocess.PIPE)
+    assert done.stderr == b"cannot write the results: No space left on device\n"
+    assert done.returncode == 2
+
+
+def test_names_that_the_terminal_cannot_show_are_spelled_out(tmp_path):
+    (tmp_path / "k.cnet").write_text("circuit k(a) -> 합\n  합 = a\n", encoding="utf-8")
+    latin = os.environ | {"PYTHONIOENCODING": "latin-1"}
+    done = subprocess.run([*COMMAND, "run", tmp_path / "k.cnet", "a=1"], **PIPES, env=latin)
+    assert (done.stdout, done.stderr) == (b"\\ud569=1\n", b"")
+
+
+def test_running_one_vector_imports_no_heavy_library():
+    command = [sys.executable, "-v", *COMMAND[1:], "run", "xor_perceptrons", "x1=1", "x2=0"]
+    done = subprocess.run(command, **PIPES, text=True, check=True)
+    libraries = ["numpy", "graphviz", "llvmlite", "networkx", "pygraphviz", "rich"]
+    assert [name for name in libraries if f"import '{name}'" in done.stderr] == ["numpy"]

@@ -1,0 +1,53 @@
+"""A child process never outlives the call that started it."""
+
+import os
+
+import pytest
+
+import circuitnet as cn
+from circuitnet.system.child import OutOfTime, python, run_child
+
+NOTE_ID = "import os, signal, sys, time; open(sys.argv[1], 'w').write(str(os.getpid())); "
+
+
+def assert_gone(note):
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(note.read_text()), 0)
+
+
+def test_more_data_than_a_pipe_holds_goes_both_ways():
+    echo = python("import sys; sys.stdout.buffer.write(sys.stdin.buffer.read().upper())")
+    assert run_child(echo, b"a" * 10**6, 60, "echo") == b"A" * 10**6
+
+
+def test_a_child_that_overruns_is_stopped(tmp_path):
+    note = tmp_path / "id"
+    command = ["sh", "-c", 'echo $$ > "$0"; exec sleep 60', str(note)]
+    with pytest.raises(OutOfTime, match=r"the sleeper was stopped after 0\.5 s"):
+        run_child(command, b"", 0.5, "the sleeper")
+    assert_gone(note)
+
+
+def test_ctrl_c_stops_a_child_that_ignores_it(tmp_path):
+    note = tmp_path / "id"
+    # Reading to the end shows that the parent has begun to wait.
+    code = NOTE_ID + "sys.stdin.read(); os.kill(os.getppid(), signal.SIGINT); time.sleep(60)"
+    with pytest.raises(KeyboardInterrupt):
+        run_child(python(code, str(note)), b"data", 60, "the sleeper")
+    assert_gone(note)
+
+
+def test_a_failure_gives_the_childs_last_words():
+    with pytest.raises(cn.CircuitError, match=r"^the solver failed: ValueError: no good$"):
+        run_child(python("raise ValueError('no good')"), b"", 60, "the solver")
+
+
+def test_a_missing_program_is_named(tmp_path):
+    with pytest.raises(cn.CircuitError, match="cannot start the solver"):
+        run_child([str(tmp_path / "missing")], b"", 60, "the solver")
+
+
+def test_python_imports_nothing_from_the_users_folder(tmp_path, monkeypatch):
+    (tmp_path / "json.py").write_text("raise SystemExit('the wrong json')")
+    monkeypatch.chdir(tmp_path)
+    assert run_child(python("import json; print(json.dumps(1))"), b"", 60, "json").strip() == b"1"
