@@ -1,0 +1,121 @@
+"""From a plan to a circuit: each step becomes neurons, parts or plain connections."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from itertools import accumulate, chain
+
+from circuitnet.formats.cnet.calls import Shape
+from circuitnet.formats.cnet.formulas import integer
+from circuitnet.formats.cnet.planning import Key, Plan
+from circuitnet.formats.cnet.syntax import Instance, Operand, Slice, Step, Target, TestLine
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, Problems
+from circuitnet.model.netlist import Netlist
+from circuitnet.model.neuron import Neuron
+
+Bits = Sequence[int]
+
+
+def elaborate(plan: Plan, built: Mapping[Instance, Circuit], *, is_top: bool) -> Circuit:
+    """The planned circuit. `built` holds those that it calls."""
+    definition, sizes = plan.instance
+    netlist = Netlist(definition.name, sizes=sizes, source=definition.source)
+    nets = netlist.nets
+    body = _Body(plan, netlist, built)
+    for name in definition.inputs:
+        body.signals[name] = nets.input(name, plan.widths[name])
+    for step in definition.steps:
+        nets.line = step.line
+        body.add(step, plan.shapes[step])
+    nets.line = definition.line
+    for name in definition.outputs:
+        nets.output(name, body.signals[name])
+
+    problems = Problems(definition.source)
+    for test in definition.tests:
+        if test.sizes == sizes or (is_top and not test.sizes):
+            with problems.at(test.line):
+                _add_test(netlist, test, plan.instance)
+    with problems.at(definition.line):
+        circuit = netlist.build()
+    problems.check()
+    return circuit
+
+
+def _add_test(netlist: Netlist, test: TestLine, instance: Instance) -> None:
+    sizes = instance.values
+    netlist.nets.line = test.line
+    try:
+        netlist.test(
+            [integer(value, sizes) for value in test.inputs],
+            [None if value is None else integer(value, sizes) for value in test.outputs],
+        )
+    except CircuitError as error:
+        if test.sizes == instance.sizes:
+            raise
+        raise CircuitError(
+            f"{error}, when {instance.equations}; a test that is meant for one size states it:"
+            f" test {next(iter(sizes))}=8: ..."
+        ) from None
+
+
+class _Body:
+    """The nets of each signal. One that is read before it is driven is a wire until then."""
+
+    def __init__(self, plan: Plan, netlist: Netlist, built: Mapping[Instance, Circuit]) -> None:
+        self.plan, self.nets, self.built = plan, netlist.nets, built
+        self.signals: dict[Key, Bits] = {}
+
+    def add(self, step: Step, shape: Shape) -> None:
+        outputs = self._outputs(shape, self._rows(step.operands, shape))
+        if step.targets is None:
+            self.signals[step] = outputs[0]
+            return
+        for target, bits in zip(step.targets, outputs, strict=True):
+            self._drive(target, bits)
+
+    def _rows(self, operands: list[Operand], shape: Shape) -> list[Bits]:
+        """The input bits of each copy."""
+        if shape.inputs is None:
+            return [[*chain.from_iterable(map(self._read, operands))]]
+        buses = [self._read(operands[i]) if isinstance(i, int) else i for i in shape.inputs]
+        if shape.copies == 1:
+            return [[*chain.from_iterable(buses)]]
+        spread = ([*bus] * shape.copies if len(bus) == 1 else bus for bus in buses)
+        return list(zip(*spread, strict=True))
+
+    def _outputs(self, shape: Shape, rows: list[Bits]) -> list[Bits]:
+        part = shape.part
+        if part is None:
+            return rows
+        if isinstance(part, Neuron):
+            return [[self.nets.neuron(part, row) for row in rows]]
+        circuit = part if isinstance(part, Circuit) else self.built[part]
+        made = [self.nets.part(circuit, row) for row in rows]
+        if shape.copies > 1:
+            return list(zip(*made, strict=True))
+        ends = zip(accumulate(shape.outputs), shape.outputs, strict=True)
+        return [made[0][end - width : end] for end, width in ends]
+
+    def _read(self, operand: Operand) -> Bits:
+        if isinstance(operand, Slice):
+            bits = self.plan.spans[operand]
+            return self._read(operand.name)[bits.start : bits.stop]
+        if isinstance(operand, Step):
+            return self.signals.pop(operand)
+        assert isinstance(operand, str)  # a plan has already turned each integer into bits
+        if operand not in self.signals:
+            self._name(operand, self.nets.wires(self.plan.widths[operand]))
+        return self.signals[operand]
+
+    def _drive(self, target: Target, bits: Bits) -> None:
+        if isinstance(target, str) and target not in self.signals:
+            self._name(target, bits)
+        elif target is not None:
+            for wire, net in zip(self._read(target), bits, strict=True):
+                self.nets.drive(wire, net)
+
+    def _name(self, name: str, bits: Bits) -> None:
+        self.signals[name] = bits
+        self.nets.name(name, bits)

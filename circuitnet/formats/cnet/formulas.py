@@ -1,0 +1,159 @@
+"""Exact arithmetic: sizes, integers, and the linear inequality that is a neuron."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from math import gcd, log10
+
+from circuitnet.formats.cnet.syntax import NEGATE, SIGNAL, SIZE, Formula
+from circuitnet.model.errors import CircuitError
+from circuitnet.model.limits import limits
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.numbers import exact, spell
+
+Rational = int | Fraction
+
+_DECIMAL = r"(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+
+
+class SizeUnknown(Exception):
+    """A formula needs a size, in a circuit that is being checked for every size at once."""
+
+
+@dataclass(slots=True)
+class _Sum:
+    """A weight for each operand so far, in written order, and a constant."""
+
+    weights: list[Rational]
+    constant: Rational
+
+
+def number(token: str) -> Rational:
+    """The value of a number as written: `5`, `0.7`, `1e-3`, `0x2f` or `0b101`."""
+    return _number(token, limits.number_digits)
+
+
+@lru_cache(maxsize=4096)
+def _number(token: str, most_digits: int) -> Rational:
+    if re.fullmatch("0[xX](_?[0-9a-fA-F])+|0[bB](_?[01])+", token):
+        limits.check("number_digits", len(token) - 2, "digits in a number")
+        return int(token, 0)
+    if re.fullmatch("0[0-9]+", token):
+        binary = f"0b{token} for binary, or " if set(token) <= {"0", "1"} else ""
+        raise CircuitError(f"{token} starts with a zero; write {binary}{token.lstrip('0') or 0}")
+    if re.fullmatch(_DECIMAL, token):
+        value = exact(token)
+        return value.numerator if value.denominator == 1 else value
+    product = re.fullmatch(rf"(?!0[xXbB])({_DECIMAL})([^\W\d]\w*)", token)
+    hint = f"; to multiply, write {product[1]}*{product[2]}" if product else ""
+    hint = "; bits 0 to 3 are [0:4]" if ".." in token else hint
+    raise CircuitError(f"{token!r:.60} is not a number{hint}")
+
+
+def integer(formula: int | Formula, sizes: Mapping[str, int]) -> int:
+    """The value of a formula that reads no signal and must be whole."""
+    if isinstance(formula, int):
+        return formula
+    value = _evaluate(formula, sizes)[0].constant
+    if value.denominator != 1:
+        raise CircuitError(
+            f"{spell(Fraction(value)):.60} is not a whole number; fractions belong in inequalities"
+        )
+    return value.numerator
+
+
+def neuron_of(
+    formula: Formula, sizes: Mapping[str, int], places: Sequence[Sequence[int]]
+) -> Neuron:
+    """The neuron that fires when an inequality holds. `places` is each operand's bit values."""
+    comparison = formula[-1]
+    left, right = _evaluate(formula[:-1], sizes)
+    excess = _add(left, _scale(right, -1))
+    if comparison[0] == "<":
+        excess = _scale(excess, -1)
+    weights = [w * place for w, bits in zip(excess.weights, places, strict=True) for place in bits]
+    neuron = Neuron(weights, excess.constant)
+    if comparison[-1] != "=":
+        return neuron
+    # Every sum is a multiple of this step, so half of it turns `>= 0` into `> 0`.
+    whole_weights, whole_bias = neuron.integers
+    step = Fraction(gcd(whole_bias, *whole_weights) or 1, neuron.scale)
+    return Neuron(neuron.weights, neuron.bias + step / 2)
+
+
+def sizes_in(formula: Formula) -> list[str]:
+    """The sizes that a formula uses, each once."""
+    return list(dict.fromkeys(word[1:] for word in formula if word[0] == SIZE))
+
+
+def _evaluate(formula: Formula, sizes: Mapping[str, int]) -> list[_Sum]:
+    stack: list[_Sum] = []
+    for word in formula:
+        if word == SIGNAL:
+            stack.append(_Sum([1], 0))
+        elif word == NEGATE:
+            stack.append(_scale(stack.pop(), -1))
+        elif word in _OPERATIONS:
+            right = stack.pop()
+            stack.append(_OPERATIONS[word](stack.pop(), right))
+        elif word[0] != SIZE:
+            stack.append(_Sum([], number(word)))
+        elif word[1:] in sizes:
+            stack.append(_Sum([], sizes[word[1:]]))
+        else:
+            raise SizeUnknown
+    return stack
+
+
+def _add(left: _Sum, right: _Sum) -> _Sum:
+    left.weights += right.weights
+    left.constant = _bounded(left.constant + right.constant)
+    return left
+
+
+def _scale(terms: _Sum, factor: Rational) -> _Sum:
+    return _Sum([_bounded(w * factor) for w in terms.weights], _bounded(terms.constant * factor))
+
+
+def _multiply(left: _Sum, right: _Sum) -> _Sum:
+    if left.weights and right.weights:
+        raise CircuitError(
+            "a neuron cannot multiply two signals, only a signal by a number;"
+            " the product of two bits is and(a, b)"
+        )
+    return _scale(left, right.constant) if left.weights else _scale(right, left.constant)
+
+
+def _divisor(terms: _Sum) -> Rational:
+    if terms.weights:
+        raise CircuitError("a neuron cannot divide by a signal, only by a number")
+    if not terms.constant:
+        raise CircuitError("this divides by zero")
+    return terms.constant
+
+
+def _floor_divide(left: _Sum, right: _Sum) -> _Sum:
+    if left.weights:
+        raise CircuitError("a neuron cannot round a signal down; write / instead of //")
+    return _Sum([], left.constant // _divisor(right))
+
+
+def _bounded(value: Rational) -> Rational:
+    """Stops a chain of products from growing without end. Any one written number passes."""
+    digits = int(max(value.numerator.bit_length(), value.denominator.bit_length()) * log10(2))
+    if digits > 4 * limits.number_digits:
+        limits.check("number_digits", digits, "digits in a number")
+    return value
+
+
+_OPERATIONS = {
+    "+": _add,
+    "-": lambda left, right: _add(left, _scale(right, -1)),
+    "*": _multiply,
+    "/": lambda left, right: _scale(left, 1 / Fraction(_divisor(right))),
+    "//": _floor_divide,
+}

@@ -1,0 +1,309 @@
+"""One circuit at given sizes: every width and every part, found without making a neuron."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from circuitnet.formats.cnet.calls import (
+    UNKNOWN,
+    Constant,
+    Given,
+    Shape,
+    output_names,
+    port_width,
+    shape_of_call,
+)
+from circuitnet.formats.cnet.drivers import check_drivers, check_overlaps, span_of
+from circuitnet.formats.cnet.formulas import SizeUnknown, integer, neuron_of
+from circuitnet.formats.cnet.scopes import ONES, Scope
+from circuitnet.formats.cnet.syntax import (
+    CONNECT,
+    Call,
+    Inequality,
+    Instance,
+    Integer,
+    Operand,
+    Slice,
+    Step,
+    Target,
+    Text,
+)
+from circuitnet.formats.widths import WidthInference
+from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, brief, listing, plural
+from circuitnet.model.limits import limits
+from circuitnet.model.netlist import constant
+
+Key = str | Step  # a signal, or the result of a nested step
+
+
+@dataclass
+class Plan:
+    """All that building needs. `faults` holds each message with its line."""
+
+    instance: Instance
+    widths: dict[Key, int]
+    shapes: dict[Step, Shape] = field(default_factory=dict)
+    spans: dict[Slice, range] = field(default_factory=dict)
+    faults: dict[tuple[str, int], None] = field(default_factory=dict)
+
+    @cached_property
+    def callees(self) -> dict[Instance, int]:
+        """The circuits of `.cnet` files that this one calls, each with a line that does."""
+        shapes = self.shapes.items()
+        return {s.part: step.line for step, s in shapes if isinstance(s.part, Instance)}
+
+
+def plan(instance: Instance, scope: Scope) -> Plan:
+    """With its sizes left out, a circuit is checked for whatever does not depend on them."""
+    planner = _Planner(instance, scope)
+    try:
+        planner.declare()
+        planner.infer(instance.definition.steps)
+        planner.check_ranges()
+    except _Enough:
+        pass
+    return planner.plan
+
+
+class _Enough(Exception):
+    """More faults have been found than are shown."""
+
+
+class _Planner(WidthInference[Step, Key]):
+    def __init__(self, instance: Instance, scope: Scope) -> None:
+        super().__init__()
+        self.definition, self.sizes, self.scope = instance.definition, instance.values, scope
+        self.plan = Plan(instance, self.widths)
+        self._counts: set[Step] = set()  # the calls of `ones`
+        self._unchecked: list[tuple[Slice, int]] = []  # read before their signal's width was known
+        self._known: dict[tuple[object, ...], Shape | None] = {}
+
+    def report(self, message: str, line: int) -> None:
+        self.plan.faults[message, line] = None
+        if len(self.plan.faults) > MOST_PROBLEMS:
+            raise _Enough
+
+    def declare(self) -> None:
+        """Learn the widths that the header and the slices on the left give."""
+        definition, widths = self.definition, self.widths
+        for name, formula in [*definition.inputs.items(), *definition.outputs.items()]:
+            try:
+                width = port_width(name, formula, self.sizes)
+            except (CircuitError, SizeUnknown) as error:
+                width = self._fail(error, definition.line)
+            if widths.setdefault(name, width) != width and UNKNOWN not in (width, widths[name]):
+                message = f"output {name!r} is the input of that name, so it must be as wide"
+                self.report(message, definition.line)
+        widths.update(dict.fromkeys(check_drivers(definition, self.report), UNKNOWN))
+        pieces: dict[str, list[tuple[range, int]]] = {}
+        for step in definition.steps:
+            for target in step.targets or ():
+                if isinstance(target, Slice) and widths.get(target.name) != UNKNOWN:
+                    try:
+                        bits = span_of(target, self.sizes, widths.get(target.name))
+                        self.plan.spans[target] = bits
+                        pieces.setdefault(target.name, []).append((bits, step.line))
+                    except (CircuitError, SizeUnknown) as error:
+                        widths[target.name] = self._fail(error, step.line)
+        for name, driven in pieces.items():
+            widths.setdefault(name, max(bits.stop for bits, _ in driven))
+            check_overlaps(name, driven, self.report)
+
+    def needs(self, step: Step) -> Iterator[Key]:
+        for operand in step.operands:
+            if isinstance(operand, (str, Step)):
+                yield operand
+            elif isinstance(operand, Slice) and operand.stop is None and not operand.is_bit:
+                yield operand.name
+
+    def drives(self, step: Step) -> list[Key]:
+        return [target for target in _receivers(step) if isinstance(target, str | Step)]
+
+    def settle(self, step: Step) -> None:
+        try:
+            shape = self._shape(step)
+            if shape is not None:
+                self.plan.shapes[step] = shape
+                self._deliver(step, shape.outputs)
+                return
+        except (CircuitError, SizeUnknown) as error:
+            hiding = self.scope.hiding(step.action.name) if isinstance(step.action, Call) else ""
+            self._fail(error, step.line, hiding)
+        for key in self.drives(step):
+            if key not in self.widths:
+                self.learn(key, UNKNOWN)
+
+    def foresee(self, step: Step) -> None:
+        outputs: Sequence[int] = (1,) if isinstance(step.action, Inequality) else ()
+        if isinstance(step.action, Call):
+            try:
+                shape = self._shape(step)
+                outputs = shape.outputs if shape else ()
+            except CircuitError:
+                return  # `settle` reports it
+        for key, width in zip(_receivers(step), outputs, strict=False):
+            if isinstance(key, str | Step) and key not in self.widths:
+                self.learn(key, width)
+
+    def check_ranges(self) -> None:
+        for piece, line in self._unchecked:
+            if self.widths[piece.name] != UNKNOWN:
+                try:
+                    span_of(piece, self.sizes, self.widths[piece.name])
+                except CircuitError as error:
+                    self._fail(error, line)
+
+    def _fail(self, error: Exception, line: int, note: str = "") -> int:
+        if isinstance(error, CircuitError):
+            self.report(f"{error}{note}", line)
+        return UNKNOWN
+
+    def _shape(self, step: Step) -> Shape | None:
+        action, widths = step.action, self.widths
+        if isinstance(action, Call) and action.name not in self.scope.callees:
+            return None
+        given = [
+            widths.get(operand, UNKNOWN) if isinstance(operand, str) else self._given(operand, step)
+            for operand in step.operands
+        ]
+        if action == CONNECT and isinstance(given[0], Constant):
+            return self._shape_of_constant(step, given[0].value)
+        counted = [operand in self._counts for operand in step.operands] if self._counts else []
+        if isinstance(action, Call) and self.scope.callees[action.name] == ONES:
+            return self._shape_of_count(step, given)
+        if any(counted) and not isinstance(action, Inequality):
+            raise CircuitError(_COUNT_OUTSIDE)
+        key = (
+            action,
+            None if step.targets is None else len(step.targets),
+            len(given),
+            *given,
+            *counted,
+        )
+        shape = self._known.get(key)
+        if shape is None:
+            shape = self._known[key] = self._work_out(step, given, counted or [False] * len(given))
+        return shape
+
+    def _given(self, operand: Operand, step: Step) -> Given:
+        try:
+            if isinstance(operand, Text):
+                raise CircuitError("text in quotes is not a signal; an odd name goes in backticks")
+            if isinstance(operand, Integer):
+                return Constant(integer(operand.formula, self.sizes))
+            if not isinstance(operand, Slice):
+                return self.widths.get(operand, UNKNOWN)
+            width = self.widths.get(operand.name)
+            if width == UNKNOWN or (width is None and operand.stop is None and not operand.is_bit):
+                return UNKNOWN
+            bits = self.plan.spans[operand] = span_of(operand, self.sizes, width)
+            if width is None:
+                self._unchecked.append((operand, step.line))
+            return len(bits)
+        except (CircuitError, SizeUnknown) as error:
+            return self._fail(error, step.line)
+
+    def _work_out(self, step: Step, given: list[Given], counted: list[bool]) -> Shape | None:
+        action = step.action
+        if isinstance(action, Call):
+            callee = self.scope.callees[action.name]
+            _check_targets(step, action.name, output_names(callee))
+            return shape_of_call(callee, action, given)
+        _check_targets(step, "", [""])
+        if not isinstance(action, Inequality):
+            return _shape_of_join(given)
+        places = []
+        for width, is_count in zip(given, counted, strict=True):
+            assert isinstance(width, int)  # numbers in an inequality are part of its formula
+            limits.check("inequality_bus_bits", width, "bits in a bus inside an inequality")
+            places.append([1 if is_count else 1 << bit for bit in range(width)])
+        return Shape((1,), neuron_of(action.formula, self.sizes, places))
+
+    def _shape_of_count(self, step: Step, given: list[Given]) -> Shape | None:
+        if step.targets is not None:
+            raise CircuitError(_COUNT_OUTSIDE)
+        inner = step.operands[0] if step.action == (ONES, ()) and len(given) == 1 else None
+        if inner is None or isinstance(inner, Integer) or inner in self._counts:
+            raise CircuitError("ones takes one bus; join loose bits, as in ones([a, b, c])")
+        self._counts.add(step)
+        return _shape_of_join(given)
+
+    def _shape_of_constant(self, step: Step, value: int) -> Shape | None:
+        _check_targets(step, "", [""])
+        target = (step.targets or [None])[0]
+        width = self._width_of(target)
+        if width == UNKNOWN or target is None:
+            return None if target else Shape((1,), inputs=[[0]])
+        if width is None and value not in (0, 1):
+            raise CircuitError(
+                f"nothing says how wide {target!r} is; give its bits, as in"
+                f" {target}[0:{max(8, value.bit_length() + (value < 0))}] = {brief(value)}"
+            )
+        return Shape((width or 1,), inputs=[constant(value, width or 1, self._spell(target))])
+
+    def _deliver(self, step: Step, outputs: tuple[int, ...]) -> None:
+        """Give each output's width to its target, or check it against the width that it has."""
+        for target, width in zip(_receivers(step), outputs, strict=True):
+            wanted = self._width_of(target)
+            if wanted is None and isinstance(target, (str, Step)):
+                self.learn(target, width)
+            elif wanted in (width, UNKNOWN) or target is None:
+                continue
+            elif isinstance(target, Step) or target in self.assumed:
+                example = target if isinstance(target, str) else "q"
+                self.report(
+                    "the width of this feedback depends on itself; state it with a slice on the"
+                    f" left, as in {example}[0:8] = ...",
+                    step.line,
+                )
+            else:
+                wide = f"{self._spell(target)} is {plural(wanted or 0, 'bit')} wide"
+                self.report(f"{wide}, but is given {width}", step.line)
+
+    def _width_of(self, target: Target | Step) -> int | None:
+        if isinstance(target, Slice):
+            return len(self.plan.spans[target]) if target in self.plan.spans else UNKNOWN
+        return None if target is None else self.widths.get(target)
+
+    def _spell(self, target: str | Slice) -> str:
+        if isinstance(target, str):
+            return f"output {target!r}" if target in self.definition.outputs else repr(target)
+        bits = self.plan.spans[target]
+        return repr(f"{target.name}[{bits.start}{'' if target.is_bit else f':{bits.stop}'}]")
+
+
+_COUNT_OUTSIDE = "ones counts only inside an inequality; for the count as a bus, write popcount(x)"
+
+
+def _receivers(step: Step) -> Sequence[Target | Step]:
+    return [step] if step.targets is None else step.targets
+
+
+def _check_targets(step: Step, callee: str, outputs: list[str]) -> None:
+    count = 1 if step.targets is None else len(step.targets)
+    if count == len(outputs):
+        return
+    if not callee:
+        raise CircuitError(f"the right side is one signal, but the left side names {count}")
+    has = f"{callee} has {plural(len(outputs), 'output')} ({listing(outputs)})"
+    if step.targets is None:
+        raise CircuitError(f"{has}, so it needs a line of its own, with a name for each")
+    hint = "; '_' drops one" if count < len(outputs) else ""
+    raise CircuitError(f"{has}, but the left side names {count}{hint}")
+
+
+def _shape_of_join(given: list[Given]) -> Shape | None:
+    if not given:
+        raise CircuitError("[] joins nothing, and a signal has at least one bit")
+    inputs: list[int | list[int]] = []
+    for index, item in enumerate(given):
+        if isinstance(item, Constant) and item.value not in (0, 1):
+            raise CircuitError(f"only 0 and 1 can be joined into a bus, not {brief(item.value)}")
+        inputs.append([item.value] if isinstance(item, Constant) else index)
+    if UNKNOWN in given:
+        return None
+    width = sum(item if isinstance(item, int) else 1 for item in given)
+    limits.check("bus_bits", width, "bits in a bus")
+    return Shape((width,), inputs=inputs)

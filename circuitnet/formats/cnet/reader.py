@@ -1,0 +1,234 @@
+"""Reading a file: choose its circuits, plan them, hold the plans to the limits, then build."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+from circuitnet.formats.cnet.calls import Part
+from circuitnet.formats.cnet.elaboration import elaborate
+from circuitnet.formats.cnet.planning import Plan, plan
+from circuitnet.formats.cnet.scopes import Load, Scope, open_scopes
+from circuitnet.formats.cnet.syntax import Definition, Instance
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import (
+    CircuitError,
+    Problem,
+    Problems,
+    Source,
+    listing,
+    plural,
+    suggest,
+)
+from circuitnet.model.limits import limits
+from circuitnet.model.neuron import Neuron
+
+# A loop shows only when its circuit is built. Circuits that the top does not use are built too,
+# up to this many connections in all, which trades a fraction of a second for hearing of theirs.
+_SPARE_CONNECTIONS = 200_000
+
+
+def read(text: str, source: Source, top: str | None, load: Load) -> Circuit:
+    """The last circuit, or the one that `top` names. `load` reads used files of other formats."""
+    reader = _Reader(text, source, load)
+    chosen = reader.choose(top)
+    return chosen if isinstance(chosen, Circuit) else reader.build([chosen], top=chosen)[0]
+
+
+def read_all(text: str, source: Source, load: Load) -> list[Circuit]:
+    """Each of the file's own circuits that needs no size, and the others at their tests' sizes."""
+    reader = _Reader(text, source, load)
+    wanted: dict[Instance, None] = {}
+    for definition in reader.scope.file.definitions.values():
+        if not definition.sizes:
+            wanted[Instance(definition, ())] = None
+            continue
+        for test in definition.tests:
+            if test.sizes:
+                wanted[Instance(definition, test.sizes)] = None
+                continue
+            sizes = ", ".join(f"{name}=8" for name in definition.sizes)
+            message = (
+                f"this test needs a size: write 'test {sizes}: ...',"
+                f" or choose one with the top {_with_sizes(definition)!r}"
+            )
+            reader.problems.add(Problem(message, source, test.line))
+    return reader.build(list(wanted), top=None)
+
+
+@dataclass(frozen=True)
+class _Cost:
+    """What a circuit holds once it is flat."""
+
+    neurons: int
+    connections: int
+    nesting: int
+
+    def check(self, title: str) -> None:
+        limits.check("neurons", self.neurons, f"neurons in {title}")
+        limits.check("connections", self.connections, f"connections in {title}")
+        limits.check("hierarchy_depth", self.nesting, f"levels of hierarchy in {title}")
+
+
+class _Reader:
+    def __init__(self, text: str, source: Source, load: Load) -> None:
+        self.source = source
+        self.problems = Problems(source)
+        scopes = open_scopes(text, source, load, self.problems)
+        self.scope = scopes[-1]
+        self.scope_of: dict[Definition, Scope] = {
+            definition: scope for scope in scopes for definition in scope.file.definitions.values()
+        }
+        self.plans: dict[Instance, Plan] = {}
+        self.faulty: dict[Definition, Problem] = {}  # told once, not again for each size
+        self.costs: dict[Instance, _Cost] = {}  # callees come before their callers
+        self.refusals: dict[Instance, Problem] = {}  # faulty or over a limit, or calling such
+        for definition in self.scope.file.definitions.values():
+            if not definition.broken:
+                self._walk(Instance(definition, ()))
+
+    def choose(self, top: str | None) -> Instance | Circuit:
+        try:
+            return self._find(top)
+        except CircuitError as error:
+            self.problems.check()  # a mistake in the file is the likelier cause
+            raise CircuitError(Problem(str(error), self.source)) from None
+
+    def build(self, wanted: list[Instance], top: Instance | None) -> list[Circuit]:
+        for instance in wanted:
+            if not instance.definition.broken:
+                self._walk(instance)
+            if instance in self.refusals:
+                self.problems.add(self.refusals[instance])
+        self.problems.check()
+        needed = set(wanted)
+        for instance in reversed(self.costs):
+            if instance in needed:
+                needed.update(self.plans[instance].callees)
+        built: dict[Instance, Circuit] = {}
+        spare = _SPARE_CONNECTIONS
+        for instance, cost in self.costs.items():
+            if instance not in needed:
+                if cost.connections > spare or not _is_concrete(instance):
+                    continue
+                spare -= cost.connections
+            if all(callee in built for callee in self.plans[instance].callees):
+                with self.problems.at(0):
+                    built[instance] = elaborate(self.plans[instance], built, is_top=instance == top)
+        self.problems.check()
+        return [built[instance] for instance in wanted]
+
+    def _find(self, top: str | None) -> Instance | Circuit:
+        definitions = self.scope.file.definitions
+        if top is None and not definitions:
+            raise CircuitError(
+                "there is no circuit here; one starts with 'circuit name(a, b) -> y'"
+            )
+        name = next(reversed(definitions)) if top is None else str(top)
+        written: list[str] = []
+        while not (found := self.scope.find(name)) and ":" in name:
+            name, _, size = name.rpartition(":")
+            written.insert(0, size)
+        if found is None:
+            known = [*definitions, *self.scope.used]
+            hint = suggest(name, known) or f"; there {_are(known)}"
+            raise CircuitError(f"there is no circuit named {name!r}{hint}")
+        if isinstance(found, Circuit) or not found.sizes:
+            if written:
+                raise CircuitError(f"{name!r} takes no size")
+            return found if isinstance(found, Circuit) else Instance(found, ())
+        valid = all(re.fullmatch("0*[1-9][0-9]{0,17}", size) for size in written)
+        if len(written) != len(found.sizes) or not valid:
+            raise CircuitError(
+                f"{name!r} needs {plural(len(found.sizes), 'size')} ({listing(found.sizes)}),"
+                f" of 1 or more: give the top as in {_with_sizes(found)!r}"
+            )
+        return Instance(found, tuple(map(int, written)))
+
+    def _walk(self, start: Instance) -> None:
+        """Plan a circuit and all that it calls, and add up their costs, innermost first."""
+        if start in self.costs or start in self.refusals:
+            return
+        trail = [(start, self._plan(start, None))]
+        while trail:
+            instance, callees = trail[-1]
+            # Sizes can multiply at every level, so one refusal ends the search below a sized call.
+            while callees and (callees[-1] in self.costs or callees[-1] in self.refusals):
+                if callees.pop() in self.refusals and instance.sizes:
+                    callees.clear()
+            if callees:
+                trail.append((callees[-1], self._plan(callees[-1], instance)))
+            elif trail.pop()[0] not in self.refusals:
+                self._add_up(instance)
+
+    def _plan(self, instance: Instance, caller: Instance | None) -> list[Instance]:
+        """Plan one circuit, and return those that it calls, the first one last."""
+        definition = instance.definition
+        if instance.sizes and Instance(definition, ()) not in self.plans:
+            self._plan(Instance(definition, ()), None)  # what is wrong at any size needs none
+        if instance.sizes and definition in self.faulty:
+            self.refusals[instance] = self.faulty[definition]
+            return []
+        if instance not in self.plans:
+            self.plans[instance] = plan(instance, self.scope_of[definition])
+        for message, line in self.plans[instance].faults:
+            problem = Problem(message + self._when(instance, caller), definition.source, line)
+            self.faulty[definition] = self.refusals[instance] = problem
+            self.problems.add(problem)
+        failed = instance.sizes and instance in self.refusals
+        return [] if failed else [*reversed(self.plans[instance].callees)]
+
+    def _when(self, instance: Instance, caller: Instance | None) -> str:
+        """The end of a message about one size of a circuit: which size, and who asked for it."""
+        if not instance.sizes:
+            return ""
+        if caller is None:
+            return f" (when {instance.equations})"
+        source, line = caller.definition.source, self.plans[caller].callees[instance]
+        place = "on line " if source is instance.definition.source else f"at {source.name}:"
+        return f" (when {instance.equations}, as called {place}{line})"
+
+    def _add_up(self, instance: Instance) -> None:
+        made, definition = self.plans[instance], instance.definition
+        for callee in made.callees:
+            if callee in self.refusals:
+                self.refusals[instance] = self.refusals[callee]
+                return
+        neurons = connections = nesting = wires = 0
+        for shape, uses in Counter(made.shapes.values()).items():
+            cost = self._cost(shape.part)
+            neurons += uses * shape.copies * cost.neurons
+            connections += uses * shape.copies * cost.connections
+            nesting = max(nesting, cost.nesting + 1)
+            wires += 0 if isinstance(shape.part, Neuron) else uses * sum(shape.outputs)
+        title = instance.title
+        try:
+            total = _Cost(neurons, connections, nesting)
+            total.check(title)
+            limits.check("connections", wires + sum(made.widths.values()), f"wires in {title}")
+            self.costs[instance] = total
+        except CircuitError as error:
+            self.refusals[instance] = Problem(str(error), definition.source, definition.line)
+
+    def _cost(self, part: Part | None) -> _Cost:
+        if isinstance(part, Circuit):
+            return _Cost(part.neuron_count, len(part.sources), part.nesting)
+        if isinstance(part, Neuron):
+            return _Cost(1, len(part.weights), -1)
+        return _NOTHING if part is None else self.costs[part]
+
+
+_NOTHING = _Cost(0, 0, -1)
+
+
+def _is_concrete(instance: Instance) -> bool:
+    return len(instance.sizes) == len(instance.definition.sizes)
+
+
+def _with_sizes(definition: Definition) -> str:
+    return definition.name + ":8" * len(definition.sizes)
+
+
+def _are(names: list[str]) -> str:
+    return f"is only {listing(names)}" if len(names) == 1 else f"are {listing(names) or 'none'}"

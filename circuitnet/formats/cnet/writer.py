@@ -1,0 +1,139 @@
+"""Any circuit as `.cnet` text: its parts first, each as a circuit, with names and tests kept."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from itertools import count
+
+from circuitnet.formats.cnet.syntax import PRIMITIVES
+from circuitnet.formats.cnet.tokens import quote
+from circuitnet.formats.cnet.wiring import Wiring, listed
+from circuitnet.model.circuit import Circuit, Expectation
+from circuitnet.model.gates import gate_name
+from circuitnet.model.limits import limits
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.numbers import exact, spell
+
+_INDENT = "    "
+_GATES = frozenset({"nand", "and", "or", "nor", "not"})  # those that are one neuron
+
+
+def write(circuit: Circuit) -> str:
+    """Text that reads back as the same neurons. It needs no other file, and no builder."""
+    hierarchy = circuit.hierarchy()
+    own_names = {level.name for level in hierarchy}
+    gates = _GATES - (own_names - PRIMITIVES)  # a hidden gate is written as its inequality
+    names: dict[Circuit, str] = {}
+    taken = {"", *PRIMITIVES}
+    top_name = _free_name(circuit, taken, own_names)
+    written: dict[tuple[str, str], str] = {}  # equal circuits of one name are written once
+    blocks = []
+    for level in hierarchy:
+        text = _definition(level, names, gates)
+        if (level.name, text) not in written:
+            name = top_name if level is circuit else _free_name(level, taken, own_names)
+            written[level.name, text] = name
+            note = "" if name == level.name else f"# Renamed from {level.title!r}.\n"
+            blocks.append(f"{note}circuit {quote(name)}{text}")
+        names[level] = written[level.name, text]
+    return "\n".join(blocks)
+
+
+def _free_name(circuit: Circuit, taken: set[str], own_names: set[str]) -> str:
+    """The circuit's own name if that is still free, else that with its sizes or a number."""
+    name = circuit.name
+    if name in taken:
+        stem = "_".join([name or "unnamed", *map(str, circuit.sizes)])
+        others = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+        name = next(other for other in others if other not in taken and other not in own_names)
+    taken.add(name)
+    return name
+
+
+def _definition(circuit: Circuit, names: Mapping[Circuit, str], gates: frozenset[str]) -> str:
+    """All that follows the circuit's name."""
+    inputs, outputs = (
+        [quote(name) if width == 1 else f"{quote(name)}[{width}]" for name, width in ports.items()]
+        for ports in (circuit.inputs, circuit.outputs)
+    )
+    lines = [f"({listed(inputs)}) -> {_bare_list(outputs)}"]
+    lines += _statements(circuit, names, gates)
+    text = f"\n{_INDENT}".join(lines) + "\n"
+    tests = "".join(f"{_INDENT}{_test(test)}\n" for test in circuit.tests)
+    return f"{text}\n{tests}" if tests else text
+
+
+def _statements(circuit: Circuit, names: Mapping[Circuit, str], gates: frozenset[str]) -> list[str]:
+    wiring = Wiring(circuit)
+    neurons = list(_neurons(circuit, wiring, gates))
+    lines: list[str] = []
+    done = 0
+    # Parts are numbered by line, so they keep their order; neurons go between them by node.
+    for part, targets in zip(circuit.parts.values(), wiring.targets, strict=True):
+        if part.circuit.neuron_count:
+            before = bisect_left(wiring.neurons, int(part.nodes[-1]), lo=done)
+            lines += neurons[done:before]
+            done = before
+        inputs = part.circuit.input_nodes.values()
+        arguments = [wiring.bus(part.nodes[nodes].tolist()) for nodes in inputs]
+        lines.append(f"{_bare_list(targets)} = {quote(names[part.circuit])}({listed(arguments)})")
+    return [*lines, *neurons[done:], *wiring.connections()]
+
+
+def _neurons(circuit: Circuit, wiring: Wiring, gates: frozenset[str]) -> Iterator[str]:
+    """A line for each neuron of the circuit's own level."""
+    bits, first = wiring.bits, circuit.first_neuron
+    kinds, starts = circuit.kinds.tolist(), circuit.starts.tolist()
+    forms: dict[int, tuple[str, list[str]]] = {}
+    # In an inequality a bare 0 or 1 would be part of the bias; joined, it keeps its weight.
+    weighed = ["[0]", "[1]", *bits[2:]]
+    sources = circuit.sources.tolist()
+    for node in wiring.neurons:
+        index = node - first
+        if kinds[index] not in forms:
+            neuron = circuit.neurons[kinds[index]]
+            name = gate_name(neuron)
+            call = f"{name}({listed(['{}'] * len(neuron.weights))})"
+            forms[kinds[index]] = (call, bits) if name in gates else (_inequality(neuron), weighed)
+        form, spelled = forms[kinds[index]]
+        operands = map(spelled.__getitem__, sources[starts[index] : starts[index + 1]])
+        yield f"{bits[node]} = {form.format(*operands)}"
+
+
+def _inequality(neuron: Neuron) -> str:
+    """The neuron with `{}` for each input: `0.5*{} - {} > 0.2`."""
+    terms = [
+        f"{'-' if weight < 0 else '+'} {'' if abs(weight) == 1 else _number(abs(weight)) + '*'}{{}}"
+        for weight in neuron.weights
+    ] or ["0"]
+    terms[0] = terms[0].removeprefix("+ ").replace("- ", "-")
+    total = listed(terms, " ")
+    if "\n" in total:
+        total = f"({total})"
+    return f"{total} > {_number(-neuron.bias)}"
+
+
+def _number(number: Fraction) -> str:
+    text = spell(number)
+    exact(text)  # refuses what could not be read back
+    return text
+
+
+def _test(test: Expectation) -> str:
+    inputs, outputs = (", ".join(map(_value, values)) for values in (test.inputs, test.outputs))
+    return " ".join(filter(None, ["test", inputs, "->", outputs]))
+
+
+def _value(value: int | None) -> str:
+    if value is None:
+        return "_"
+    limits.check("number_digits", (value.bit_length() + 3) // 4, "digits in a test's value")
+    return str(value) if value.bit_length() <= 64 else hex(value)
+
+
+def _bare_list(items: list[str]) -> str:
+    """Outputs or targets, which need brackets only if there are none or they fill a line."""
+    text = listed(items)
+    return text if items and "\n" not in text else f"({text})"
