@@ -101,7 +101,7 @@ def multiplier(n: int) -> Circuit:
     return net.build(product=[*product, 0][: 2 * n])
 
 
-@builder("x[n] -> count", nands=lambda n: 9 * n + 5 * n.bit_length() - 14 * n.bit_count())
+@builder("x[n] -> count", nands=lambda n: 9 * n - 4 * n.bit_length() - 5 * n.bit_count())
 def popcount(n: int) -> Circuit:
     """Counts the bits that are 1."""
     net = Nands("popcount", n)

@@ -95,13 +95,10 @@ def _open(path: PathLike, format: str | None) -> tuple[Format, str | bytes, Sour
 def _read(
     kind: Format, content: str | bytes, name: str, source: Source, top: str | None
 ) -> Circuit:
-    circuit: Circuit
-    if kind.several:
-        circuit = kind.module.read(content, source, top, load)
-    elif top in (None, name):
-        circuit = kind.module.read(content, name, source)
-    else:
+    if not kind.several and top not in (None, name):
         raise CircuitError(f"{source.name} has no circuit {top!r}; its only one is {name!r}")
+    arguments = (source, top, load) if kind.several else (name, source)
+    circuit: Circuit = kind.module.read(content, *arguments)
     return circuit
 
 

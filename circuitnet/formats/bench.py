@@ -1,0 +1,173 @@
+"""Reads ISCAS `.bench` netlists: `INPUT(a)`, `OUTPUT(y)` and `y = NAND(a, b)`, one to a line."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from itertools import product
+
+from circuitnet.formats.covers import Cover, add_cover, cover_of
+from circuitnet.formats.wiring import Wiring
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, Problems, Source, plural, suggest
+from circuitnet.model.gates import BUFFER, NOT, TWO_INPUT_GATES, gate
+from circuitnet.model.netlist import Netlist
+from circuitnet.model.neuron import Neuron
+
+_NAME = r"[^\s(),=#]++"
+_END = r"\s*+(?:#.*)?"
+_GATE = re.compile(
+    rf"\s*+({_NAME})\s*+=\s*+({_NAME})\s*+({_NAME})?\s*+"
+    rf"(?:\(\s*+((?:{_NAME}\s*+(?:,\s*+{_NAME}\s*+)*+)?)\))?{_END}"
+)
+_PORT = re.compile(rf"\s*+(?:(?i:(INPUT|OUTPUT))\s*+\(\s*+({_NAME})\s*+\))?{_END}")
+_TABLE = re.compile(r"0[xX][0-9a-fA-F]+")
+
+_CONSTANTS = {"gnd": 0, "vdd": 1}
+_ANY_CASE = {
+    "".join(letters): value
+    for name, value in _CONSTANTS.items()
+    for letters in product(*zip(name, name.upper(), strict=True))
+}
+_MOST_LUT_INPUTS = 16
+# The fewest and the most operands of each gate.
+_OPERANDS = {
+    **dict.fromkeys([*TWO_INPUT_GATES, "xor", "xnor"], (1, None)),
+    **dict.fromkeys(["not", "buf", "buff", "dff"], (1, 1)),
+    **dict.fromkeys(_CONSTANTS, (0, 0)),
+    "mux": (3, 3),
+    "lut": (0, _MOST_LUT_INPUTS),
+    "dffrse": (5, 5),
+}
+_FLIP_FLOPS = ("dff", "dffrse")
+_MUX = Cover((((0, True), (1, False)), ((0, False), (2, False))))
+
+
+def read(text: str, name: str, source: Source) -> Circuit:
+    """The circuit in a `.bench` file's text."""
+    wiring, problems = Wiring(name, source), Problems(source)
+    flip_flops: list[int] = []
+    for wiring.line, line in enumerate(text.split("\n"), 1):
+        try:
+            if statement := _GATE.fullmatch(line):
+                _gate(wiring, flip_flops, *statement.groups())
+            else:
+                _port(wiring, line)
+        except CircuitError as error:
+            problems.add(error.problems[0], wiring.line)
+    if flip_flops:
+        found = plural(len(flip_flops), "flip-flop")
+        problems.add(f"clocked circuits are not supported, and this one has {found}", flip_flops[0])
+    elif not wiring and not problems:
+        problems.add("there is no circuit in this file")
+    problems.check()
+    with problems.at(0):
+        circuit = wiring.build(_ANY_CASE)
+    problems.check()
+    return circuit
+
+
+def _port(wiring: Wiring, line: str) -> None:
+    """Read a line that declares a port, or is empty."""
+    statement = _PORT.fullmatch(line)
+    if statement is None:
+        raise CircuitError(_why_malformed(line.partition("#")[0].strip()))
+    side, name = statement.groups()
+    if side:
+        (wiring.input if side[0] in "iI" else wiring.output)(name)
+
+
+def _gate(
+    wiring: Wiring, flip_flops: list[int], name: str, word: str, table: str | None, call: str | None
+) -> None:
+    kind = word.lower()
+    if call is None and (table is not None or kind in _OPERANDS.keys() - _CONSTANTS.keys()):
+        raise CircuitError("a gate's operands go in brackets, as in y = AND(a, b)")
+    if call is None:
+        wiring.part([name], None, [_CONSTANTS.get(kind, word)])
+        return
+    operands = call.replace(",", " ").split()
+    cell = _cell(word, table, len(operands))
+    if isinstance(cell, Neuron):
+        wiring.neuron(name, cell, operands)
+    elif isinstance(cell, Cover):
+        add_cover(wiring, name, cell, operands)
+    elif isinstance(cell, Circuit):
+        wiring.part([name], cell, operands)
+    else:
+        flip_flops.append(wiring.line)
+
+
+@lru_cache(maxsize=1024)
+def _cell(word: str, table: str | None, count: int) -> Neuron | Cover | Circuit | None:
+    """What a gate with `count` operands is made of; None for a flip-flop."""
+    kind = word.lower()
+    _check_operands(word, count)
+    if kind == "lut":
+        return cover_of(_table(table, count), count)
+    if table is not None:
+        raise CircuitError(f"expected '(' after {word}, not {table!r:.60}")
+    if kind in TWO_INPUT_GATES:
+        return gate(kind, count)
+    if kind in _CONSTANTS:
+        return cover_of(_CONSTANTS[kind], 0)
+    if kind in _FLIP_FLOPS:
+        return None
+    if count == 1:
+        return NOT if kind in ("not", "xnor") else BUFFER
+    return _MUX if kind == "mux" else _parity(kind, count)
+
+
+def _check_operands(word: str, count: int) -> None:
+    if word.lower() not in _OPERANDS:
+        known = [kind.upper() for kind in _OPERANDS if kind not in _FLIP_FLOPS]
+        hint = suggest(word, known) or f"; the gates are {', '.join(known)}"
+        raise CircuitError(f"there is no gate {word[:60]!r}{hint}")
+    least, most = _OPERANDS[word.lower()]
+    if count < least or (most is not None and count > most):
+        bound = "" if least == most else "at least " if count < least else "at most "
+        wanted = plural(least if count < least else most or 0, "operand")
+        raise CircuitError(f"{word} takes {bound}{wanted}, but is given {count}")
+
+
+def _table(text: str | None, count: int) -> int:
+    if text is None or not _TABLE.fullmatch(text):
+        raise CircuitError("a LUT needs its table in hexadecimal, as in LUT 0x8 (a, b)")
+    table = int(text, 16)
+    if table.bit_length() > 1 << count:
+        raise CircuitError(
+            f"a LUT of {plural(count, 'operand')} has a table of {plural(1 << count, 'bit')},"
+            f" but this one has {table.bit_length():,}"
+        )
+    return table
+
+
+def _parity(kind: str, count: int) -> Circuit:
+    from circuitnet.builders import parity, xor
+
+    odd = xor() if count == 2 else parity(count)
+    if kind == "xor":
+        return odd
+    netlist = Netlist("xnor", sizes=odd.sizes)
+    inputs = [netlist.input(name, width) for name, width in odd.inputs.items()]
+    netlist.output("y", netlist.add(NOT, netlist.add(odd, *inputs)))
+    return netlist.build()
+
+
+def _why_malformed(line: str) -> str:
+    """What is wrong with a line, given without its comment."""
+    word = re.split(r"[\s(]", line)[0]
+    if line.count("(") > line.count(")"):
+        return "a bracket is opened, but not closed on this line"
+    if "=" in line and re.search(r"[(,]\s*,|,\s*\)", line):
+        return "an operand is missing beside a comma"
+    if "=" in line and re.search(r"\([^()]*[^\s(),]\s++[^\s(),]", line[:1000]):
+        return "a comma is missing between two operands"
+    if line.count("(") == line.count(")") == 1 and not line.endswith(")"):
+        return f"expected the end of the line after ')', not {line.partition(')')[2].strip()!r:.60}"
+    if "=" in line:
+        return "expected one name, '=' and one gate, as in y = AND(a, b)"
+    if word.upper() in ("INPUT", "OUTPUT"):
+        return f"expected one name in brackets, as in {word}(a)"
+    hint = suggest(word, ["INPUT", "OUTPUT"])
+    return f"expected INPUT(a), OUTPUT(y) or a gate such as y = AND(a, b){hint}"

@@ -1,0 +1,105 @@
+"""Ports for formats that name each bit by itself: `a[0]`, `a[1]`, ... become the bus `a`."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Container, Iterable, Sequence
+
+from circuitnet.model.nets import Nets
+
+_BIT = re.compile(r"(.+)\[(0|[1-9][0-9]{0,8})\]", re.DOTALL)
+
+
+class Namer:
+    """Makes up names that no other has: `y_2` after `y`, and `y_2[0]` after `y[0]`."""
+
+    def __init__(self, *taken: Iterable[str]) -> None:
+        self._taken: set[str] = set().union(*taken)
+        self._tried: Counter[str] = Counter()
+
+    def fresh(self, name: str) -> str:
+        """`name` if it is free, else `name` with a suffix. Either is taken from now on."""
+        bit = _BIT.fullmatch(name)
+        stem, index = (bit[1], f"[{bit[2]}]") if bit else (name, "")
+        made = name
+        while made in self._taken:
+            self._tried[name] += 1
+            made = f"{stem}_{self._tried[name] + 1}{index}"
+        self._taken.add(made)
+        return made
+
+
+def distinct(names: Sequence[str], *taken: Iterable[str]) -> list[str]:
+    """The names, with a suffix on each repeat. A suffix also avoids the names in `taken`."""
+    if len(set(names)) == len(names):
+        return list(names)
+    namer, seen, made = Namer(names, *taken), set(), []
+    for name in names:
+        made.append(namer.fresh(name) if name in seen else name)
+        seen.add(name)
+    return made
+
+
+def add_inputs(nets: Nets, names: Sequence[str], others: Collection[str]) -> dict[str, int]:
+    """Declare input bits, and return each one's net, in order. `others` are the other names."""
+    names = distinct(names, others)
+    taken = {*names, *others}
+    net_of = dict.fromkeys(names, 0)
+    buses = {bus: places for bus, places in _runs(names).items() if bus not in taken}
+    for port, places in _ports(names, buses).items():
+        for place, net in zip(places, nets.input(port, len(places)), strict=True):
+            net_of[names[place]] = net
+    return net_of
+
+
+def add_outputs(
+    nets: Nets,
+    outputs: Sequence[tuple[str, int, int]],
+    inputs: dict[str, int],
+    others: Collection[str] = (),
+) -> None:
+    """Declare output bits, each given as its name, net and line.
+
+    `inputs` is what `add_inputs` returned, and `others` are the names of inner signals. An output
+    that has the name of an input, but is another signal, gets a suffix.
+    """
+    names = distinct([name for name, _, _ in outputs], inputs, nets.inputs, others)
+    bits = [net for _, net, _ in outputs]
+    if clashes := [at for at, name in enumerate(names) if inputs.get(name, bits[at]) != bits[at]]:
+        namer = Namer(names, inputs, nets.inputs, others)
+        for place in clashes:
+            names[place] = namer.fresh(names[place])
+
+    def free(bus: str, places: list[int], taken: Container[str]) -> bool:
+        signal = [bits[place] for place in places]
+        return bus not in taken and bus not in others and signal == [*nets.inputs.get(bus, signal)]
+
+    literal = set(names)
+    buses = {bus: places for bus, places in _runs(names).items() if free(bus, places, literal)}
+    for port, places in _ports(names, buses).items():
+        nets.line = outputs[min(places)][2]
+        nets.output(port, [bits[place] for place in places])
+
+
+def _runs(names: Sequence[str]) -> dict[str, list[int]]:
+    """Each run of bits that could be a bus: where they are in `names`, lowest index first."""
+    found: defaultdict[str, dict[int, int]] = defaultdict(dict)
+    for place, bit in enumerate(map(_BIT.fullmatch, names)):
+        if bit:
+            found[bit[1]][int(bit[2])] = place
+    return {
+        bus: [places[index] for index in sorted(places)]
+        for bus, places in found.items()
+        if max(places) - min(places) + 1 == len(places) and (len(places) > 1 or 0 in places)
+    }
+
+
+def _ports(names: Sequence[str], buses: dict[str, list[int]]) -> dict[str, list[int]]:
+    """Every port, in the order of its first bit, with where its bits are in `names`."""
+    bus_at = {place: bus for bus, places in buses.items() for place in places}
+    ports = {}
+    for place, name in enumerate(names):
+        bus = bus_at.get(place)
+        ports[bus or name] = buses[bus] if bus else [place]
+    return ports
