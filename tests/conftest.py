@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -29,3 +30,11 @@ def program():
         return found or pytest.skip(f"{names[0]} is not installed")
 
     return find
+
+
+@pytest.fixture
+def ctrl_c_works():
+    """A job that a shell starts in the background ignores Ctrl-C, and so do its children."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)

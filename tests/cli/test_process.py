@@ -26,6 +26,7 @@ def test_a_closed_pipe_ends_it_quietly():
 
 
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.usefixtures("ctrl_c_works")
 def test_a_signal_ends_it_quietly(sent, status):
     with subprocess.Popen(LONG_TABLE, **PIPES) as process:
         process.stdout.readline()

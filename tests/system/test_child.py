@@ -28,7 +28,8 @@ def test_a_child_that_overruns_is_stopped(tmp_path):
     assert_gone(note)
 
 
-def test_ctrl_c_stops_a_child_that_ignores_it(tmp_path):
+@pytest.mark.usefixtures("ctrl_c_works")
+def test_ctrl_c_stops_the_child(tmp_path):
     note = tmp_path / "id"
     # Reading to the end shows that the parent has begun to wait.
     code = NOTE_ID + "sys.stdin.read(); os.kill(os.getppid(), signal.SIGINT); time.sleep(60)"
