@@ -16,7 +16,7 @@ from circuitnet.model.limits import limits
 from circuitnet.model.nets import Nets
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.signal import Signal
-from circuitnet.model.values import to_bits, unsigned
+from circuitnet.model.values import to_bits, unsigned, whole
 
 # A signal; an integer, as wide as its place needs; or a list of signals and bits, low bits first.
 Operand = Signal | int | Iterable["Operand"]
@@ -104,7 +104,9 @@ class Netlist:
                 )
             checked.append(
                 tuple(
-                    None if value is None else unsigned(int(value), len(nets), f"{side} {name!r}")
+                    None
+                    if value is None and side == "output"
+                    else unsigned(int(whole(value, name)), len(nets), f"{side} {name!r}")
                     for value, (name, nets) in zip(values, ports.items(), strict=True)
                 )
             )

@@ -69,6 +69,8 @@ class Nets:
 
     def name(self, name: str, nets: Sequence[int]) -> None:
         """Name an inner signal, for probes, diagrams and errors."""
+        if not isinstance(name, str) or not name:
+            raise CircuitError(f"a signal needs a name, not {name!r}")
         if name in self.names:
             raise CircuitError(f"there is already a signal named {name!r}")
         self.names[name] = nets

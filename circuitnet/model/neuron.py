@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -32,9 +32,9 @@ class Neuron:
     ) -> None:
         if bias is not None and threshold is not None:
             raise CircuitError("give a neuron a bias or a threshold, not both")
-        if isinstance(weights, str) or not np.iterable(weights):
+        if isinstance(weights, str | Mapping | Set) or not np.iterable(weights):
             raise CircuitError(f"weights are a list with a number for each input, not {weights!r}")
-        offset = -exact(threshold or 0) if bias is None else exact(bias)
+        offset = -exact(0 if threshold is None else threshold) if bias is None else exact(bias)
         object.__setattr__(self, "weights", tuple(map(exact, weights)))
         object.__setattr__(self, "bias", offset)
 

@@ -11,7 +11,7 @@ import numpy as np
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.limits import limits
 
-Number = int | float | str | Fraction | Decimal | np.integer | np.floating
+Number = int | float | str | Fraction | Decimal | np.integer | np.floating | np.bool_
 
 
 def exact(number: Number) -> Fraction:
@@ -20,6 +20,8 @@ def exact(number: Number) -> Fraction:
         return number
     if isinstance(number, Rational):
         return Fraction(int(number.numerator), int(number.denominator))
+    if isinstance(number, np.bool_):
+        return Fraction(int(number))
     top, slash, bottom = str(number).partition("/")
     try:
         return _decimal(top) / _decimal(bottom) if slash else _decimal(top)

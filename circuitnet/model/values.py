@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -58,8 +59,9 @@ def _from_object(value: Any, what: str) -> int:
         return int(value)
     if isinstance(value, float | np.floating):
         return int(_from_floats(np.array(value), what))
-    if hasattr(value, "as_integer_ratio") and value == value and value.as_integer_ratio()[1] == 1:
-        return int(value)
+    with suppress(AttributeError, OverflowError, ValueError):  # no number, infinite, or NaN
+        if value.as_integer_ratio()[1] == 1:
+            return int(value)
     raise CircuitError(f"{what} must be a whole number, not {value!r:.60}")
 
 
