@@ -60,19 +60,21 @@ def fast_adder(n: int) -> Circuit:
     """
     net = Nands("fast_adder", n)
     differs, not_both = zip(*map(net.xor, net.bus("a", n), net.bus("b", n)), strict=True)
-    # An odd place is rewritten in the first round, so its own carry is never needed upright.
-    generates = [0 if place % 2 else net.not_(bit) for place, bit in enumerate(not_both)]
-    propagates = list(differs)
+    propagates, joined = list(differs), dict[int, int]()
+
+    def generates(place: int) -> int:
+        return joined[place] if place in joined else net.not_(not_both[place])
+
     for span in (1 << level for level in range((n - 1).bit_length())):
-        for place in filter(span.__and__, range(n)):
+        for place in (place for place in range(n) if place & span):
             below = place - place % span - 1
-            not_passed_on = net.nand(propagates[place], generates[below])
-            not_generated = not_both[place] if span == 1 else net.not_(generates[place])
-            generates[place] = net.nand(not_generated, not_passed_on)
+            not_passed_on = net.nand(propagates[place], generates(below))
+            not_generated = net.not_(joined[place]) if place in joined else not_both[place]
+            joined[place] = net.nand(not_generated, not_passed_on)
             if place >= 2 * span:  # else the span starts at bit 0, and no carry can enter it
                 propagates[place] = net.and_(propagates[place], propagates[below])
-    total = [net.part(xor(), *pair)[0] for pair in zip(differs[1:], generates, strict=False)]
-    return net.build(sum=[differs[0], *total], carry=generates[-1])
+    total = [net.part(xor(), differs[place], generates(place - 1))[0] for place in range(1, n)]
+    return net.build(sum=[differs[0], *total], carry=generates(n - 1))
 
 
 @builder("a[n], b[n] -> difference[n], borrow", nands=lambda n: 9 * n - 4)

@@ -7,11 +7,11 @@ from functools import lru_cache
 from itertools import product
 
 from circuitnet.formats.covers import Cover, add_cover, cover_of
+from circuitnet.formats.exclusive_or import exclusive_or
 from circuitnet.formats.wiring import Wiring
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problems, Source, plural, suggest
 from circuitnet.model.gates import BUFFER, NOT, TWO_INPUT_GATES, gate
-from circuitnet.model.netlist import Netlist
 from circuitnet.model.neuron import Neuron
 
 _NAME = r"[^\s(),=#]++"
@@ -115,7 +115,7 @@ def _cell(word: str, table: str | None, count: int) -> Neuron | Cover | Circuit 
         return None
     if count == 1:
         return NOT if kind in ("not", "xnor") else BUFFER
-    return _MUX if kind == "mux" else _parity(kind, count)
+    return _MUX if kind == "mux" else exclusive_or(kind, count)
 
 
 def _check_operands(word: str, count: int) -> None:
@@ -140,18 +140,6 @@ def _table(text: str | None, count: int) -> int:
             f" but this one has {table.bit_length():,}"
         )
     return table
-
-
-def _parity(kind: str, count: int) -> Circuit:
-    from circuitnet.builders import parity, xor
-
-    odd = xor() if count == 2 else parity(count)
-    if kind == "xor":
-        return odd
-    netlist = Netlist("xnor", sizes=odd.sizes)
-    inputs = [netlist.input(name, width) for name, width in odd.inputs.items()]
-    netlist.output("y", netlist.add(NOT, netlist.add(odd, *inputs)))
-    return netlist.build()
 
 
 def _why_malformed(line: str) -> str:

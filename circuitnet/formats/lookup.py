@@ -83,8 +83,8 @@ def _unknown(spec: str, names: list[str]) -> CircuitError:
         stem = Path(spec).stem
         hint = hint or suggest(spec, files) or (f"; did you mean {stem!r}?" * (stem in names))
         return CircuitError(f"there is no file {spec!r}{hint}")
+    if (call := re.fullmatch(r"(\w+)\((\d*)\)", spec)) and call[1] in names:
+        hint = f"; did you mean {':'.join(filter(None, call.groups()))!r}?"
     hint = hint or suggest(re.split(r"[:(]", spec)[0], names + files)
-    if call := re.fullmatch(r"(\w+)\((\d*)\)", spec):
-        hint = hint or f"; did you mean {':'.join(filter(None, call.groups()))!r}?"
     hint = hint or "; `circuitnet list` shows those that are built in"
     return CircuitError(f"there is no file, builder or shipped netlist named {spec!r}{hint}")
