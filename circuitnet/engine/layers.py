@@ -30,12 +30,13 @@ class Group(NamedTuple):
 class Layers:
     """Evaluates a circuit with numpy alone, so there is nothing to wait for."""
 
-    def __init__(self, circuit: Circuit) -> None:
+    def __init__(self, circuit: Circuit, nodes: Indices | slice = slice(None)) -> None:
         self.circuit = circuit
-        self.row_of, self.groups = _arrange(circuit)
+        row_of, self.groups = _arrange(circuit)
+        self.wanted = row_of[nodes]
 
-    def settle(self, inputs: Bits, nodes: Indices | slice = slice(None)) -> Bits:
-        """The value of each of `nodes`, given a row for each input bit and a column per vector."""
+    def settle(self, inputs: Bits) -> Bits:
+        """A row for each of `nodes`, from a row for each input bit; a column is one vector."""
         values = np.empty((self.circuit.node_count, inputs.shape[1]), np.int8)
         values[0], values[1] = 0, 1
         values[FIRST_INPUT : self.circuit.first_neuron] = inputs
@@ -43,7 +44,7 @@ class Layers:
         for rows, sources, weights, thresholds in self.groups:
             sums = np.add.reduce(weights * values.take(sources, axis=0), dtype=weights.dtype)
             np.greater(sums, thresholds, out=fires[rows])
-        return values.view(np.uint8).take(self.row_of[nodes], axis=0)
+        return values.view(np.uint8).take(self.wanted, axis=0)
 
 
 def _arrange(circuit: Circuit) -> tuple[Array, list[Group]]:

@@ -177,6 +177,11 @@ class Circuit:
             seen[name] += 1
         return MappingProxyType(parts)
 
+    @cached_property
+    def derived(self) -> dict[object, Any]:
+        """What other packages work out and keep, such as compiled code. It is not pickled."""
+        return {}
+
     def hierarchy(self) -> list[Circuit]:
         """Each distinct circuit inside, before any that uses it, and last this one."""
         found, pending = {self: None}, [self]

@@ -70,16 +70,22 @@ def bounds(width: int) -> tuple[int, int]:
     return (-(1 << width - 1) if width > 1 else 0), (1 << width) - 1
 
 
-def check_range(value: Value, width: int, what: str) -> None:
-    """Refuse a value, or an array with a value, that `width` bits cannot hold."""
+def fits(value: Value, width: int) -> bool:
+    """Whether a port of `width` bits can hold the value, or every value in the array."""
     least, most = bounds(width)
     if isinstance(value, int):
-        if least <= value <= most:
-            return
+        return least <= value <= most
+    return not value.size or (least <= int(value.min()) and int(value.max()) <= most)
+
+
+def check_range(value: Value, width: int, what: str) -> None:
+    """Refuse what does not fit, naming the first such value."""
+    if fits(value, width):
+        return
+    least, most = bounds(width)
+    if isinstance(value, int):
         wrong, place = value, ""
     else:
-        if not value.size or (least <= int(value.min()) and int(value.max()) <= most):
-            return
         index = np.unravel_index(np.argmax((value < least) | (value > most)), value.shape)
         wrong, place = int(value[index]), f" at index {', '.join(map(str, index))}"
     room = "0 or 1" if width == 1 else f"{brief(least)} to {brief(most)}"

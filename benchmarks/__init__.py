@@ -1,0 +1,1 @@
+"""Each feature timed beside its peers, in one run: `python -m benchmarks`."""

@@ -1,0 +1,63 @@
+"""Rough times for each engine on a circuit, from which `auto` chooses and threads are sized.
+
+The rates, in seconds, are fitted to `benchmarks/`. Only their ratios matter to the choice.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from circuitnet.engine.uncompiled import vectors_a_call
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.neuron import Neuron
+
+
+class Cost(NamedTuple):
+    build: float
+    call: float
+    vector: float
+
+    def running(self, calls: int, vectors: int) -> float:
+        return calls * self.call + vectors * self.vector
+
+
+# Paid once in a process: importing LLVM, and compiling the steps that all circuits share.
+STARTING_LLVM = 0.06
+
+
+def estimate(circuit: Circuit, output_bits: int) -> dict[str, Cost]:
+    """The engines' costs, from the soonest ready to the fastest."""
+    uses = np.bincount(circuit.kinds).tolist()
+    gates = sum(n * _gates(neuron) for n, neuron in zip(uses, circuit.neurons, strict=True))
+    sums = sum(n * _sum_cost(neuron) for n, neuron in zip(uses, circuit.neurons, strict=True))
+    bits = len(circuit.input_nodes.nodes) + output_bits
+    neurons = circuit.neuron_count
+    groups = min(neurons, circuit.depth * len({len(neuron.weights) for neuron in circuit.neurons}))
+    sweep = 3.5e-6 * groups
+    return {
+        "layers": Cost(
+            1e-4 + 1e-7 * neurons + 1e-6 * groups,
+            sweep,
+            sums + 2e-10 * bits + sweep / vectors_a_call(circuit),
+        ),
+        "tape": Cost(1e-4 + 3.5e-6 * gates, 1e-5 + 1.5e-9 * gates, 1.2e-12 * gates + 4e-12 * bits),
+        "jit": Cost(2e-3 + 1.5e-5 * gates, 1e-5 + 2e-10 * gates, 2e-13 * gates + 4e-12 * bits),
+    }
+
+
+def _gates(neuron: Neuron) -> float:
+    """About how many AND gates the neuron becomes: a chain if it is a plain gate, else adders."""
+    weights, bias = neuron.integers
+    sizes = set(map(abs, weights))
+    least = bias + sum(weight for weight in weights if weight < 0)
+    most = bias + sum(weight for weight in weights if weight > 0)
+    if len(weights) < 3 or min(sizes) > -least or min(sizes) >= most:
+        return max(len(weights) - 1, 0.2)
+    return min(4 * sum(weight.bit_count() for weight in weights), 2 ** min(len(weights), 64))
+
+
+def _sum_cost(neuron: Neuron) -> float:
+    bits = neuron.reach.bit_length()
+    return (len(neuron.weights) + 1) * (2.5e-8 if bits > 63 else 4e-11 * (1 + bits // 8))

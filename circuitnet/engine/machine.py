@@ -1,0 +1,84 @@
+"""Turning LLVM's text form into machine code for this processor."""
+
+from __future__ import annotations
+
+import os
+import threading
+import weakref
+from dataclasses import dataclass
+from functools import cache
+
+import llvmlite.binding as llvm
+
+# Held across a fork, so that no child inherits LLVM in the middle of another thread's call.
+_busy = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_busy.acquire, after_in_parent=_busy.release, after_in_child=_busy.release
+    )
+
+
+@dataclass(frozen=True)
+class Processor:
+    """What code may use. Setting CIRCUITNET_AVX512=0 asks for the portable code anywhere."""
+
+    name: str
+    features: str
+
+    @staticmethod
+    def host() -> Processor:
+        return _host(os.environ.get("CIRCUITNET_AVX512") != "0")
+
+    @property
+    def has_avx512(self) -> bool:
+        return "+avx512f" in self.features.split(",")
+
+    @property
+    def lanes(self) -> int:
+        """The 64-bit words in a vector register."""
+        return 8 if self.has_avx512 else 4 if "+avx2" in self.features.split(",") else 2
+
+
+@cache
+def _host(allow_avx512: bool) -> Processor:
+    with _busy:
+        llvm.initialize_native_target()
+        llvm.initialize_native_asmprinter()
+        llvm.initialize_native_asmparser()
+        name, features = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    if not allow_avx512:
+        features = features.replace("+avx512", "-avx512").replace("+avx10", "-avx10")
+    return Processor(name, features)
+
+
+class Code:
+    """Compiled functions. Their addresses are good for only as long as this object lives."""
+
+    def __init__(self, processor: Processor) -> None:
+        with _busy:
+            # Level 1 selects instructions well; more, or any IR pass, only adds compile time.
+            machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
+                cpu=processor.name, features=processor.features, opt=1, jit=True
+            )
+            # A context of its own, so that all that LLVM keeps is freed with the engine.
+            self._context = llvm.create_context()
+            self._engine = llvm.create_mcjit_compiler(self._parse(""), machine)
+        # The collector would free them in any order, and an engine must not outlive its context.
+        weakref.finalize(self, _close, self._engine, self._context).atexit = False
+
+    def add(self, name: str, text: str) -> int:
+        """Compile a module, and return the address of its function `name`."""
+        with _busy:
+            self._engine.add_module(self._parse(text))
+            self._engine.finalize_object()
+            return int(self._engine.get_function_address(name))
+
+    def _parse(self, text: str) -> llvm.ModuleRef:
+        module = llvm.parse_assembly(text, context=self._context)
+        module.triple = llvm.get_process_triple()
+        return module
+
+
+def _close(engine: llvm.ExecutionEngine, context: llvm.ContextRef) -> None:
+    engine.close()
+    context.close()

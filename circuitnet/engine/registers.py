@@ -1,0 +1,119 @@
+"""AVX-512 assembly for a run of operations, with registers chosen by looking ahead.
+
+The whole future of a straight line is known, so the value to give up is always the one that is
+needed last. That spills less than LLVM's general allocator, in a tenth of the time.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable
+from functools import cache
+
+from circuitnet.engine.program import PATTERNS, Program
+
+_REGISTERS = 32
+# A value that is not read again within this many operations is read straight from memory.
+_SOON = 16
+_NEVER = 1 << 60
+
+
+def assemble(
+    program: Program, span: range, last_read: list[int], address: Callable[[int], str]
+) -> list[str]:
+    """Instructions for the operations in `span`, from slots to slots at `address(slot)`."""
+    bank = _Bank(program, span, address)
+    for position in span:
+        result = program.input_count + position
+        bank.operate(position, result)
+        if last_read[result] >= span.stop:
+            bank.store(result)
+        bank.forget_if_done(result)
+    return bank.lines
+
+
+class _Bank:
+    """The registers, as they stand after the instructions in `lines`."""
+
+    def __init__(self, program: Program, span: range, address: Callable[[int], str]) -> None:
+        self.program, self.address = program, address
+        self.lines: list[str] = []
+        self.free = deque(f"%zmm{number}" for number in range(_REGISTERS))
+        self.held: dict[int, str] = {}
+        self.unsaved: set[int] = set()
+        self.reads: dict[int, list[int]] = {}  # the positions still to come, nearest last
+        for position in reversed(span):
+            self.reads.setdefault(program.input_count + position, [_NEVER])
+            for operand in program.operands[position]:
+                self.reads.setdefault(operand, [_NEVER]).append(position)
+
+    def operate(self, position: int, result: int) -> None:
+        """Emit `vpternlogq table, c, b, a`, which overwrites `a`; only `c` may be in memory."""
+        held, reads = self.held, self.reads
+        operands = self.program.operands[position]
+        for value in operands:
+            if value not in held and reads[value][-2] - position <= _SOON:
+                held[value] = self._copy(value)
+        spent = [v for v in operands if v in held and reads[v][-2] == _NEVER]
+        absent = [v for v in operands if v not in held]
+        # Best overwritten is a value that is finished with; next, one that must be loaded anyway.
+        if spent:
+            first = spent[0]
+            target = held.pop(first)
+        elif len(absent) > 1:
+            first = absent.pop()
+            target = self._copy(first)
+        elif len(operands) == 3:
+            first = next(v for v in operands if v in held)
+            target = self._copy(first)
+        else:
+            first, target = -1, self._vacant()
+        if len(absent) > 1:
+            second = absent.pop()
+            held[second] = self._copy(second)
+        rest = [v for v in operands if v != first and v in held] + absent
+        rest[:0] = [-1] * (2 - len(rest))
+        b, c = (target if v < 0 else self._place(v) for v in rest)
+        roles = [first, *rest]
+        table = _reordered(self.program.tables[position], tuple(map(roles.index, operands)))
+        self.lines.append(f"vpternlogq $${table},{c},{b},{target}")
+        for value in operands:
+            reads[value].pop()
+            self.forget_if_done(value)
+        held[result] = target
+        self.unsaved.add(result)
+
+    def store(self, value: int) -> None:
+        self.unsaved.remove(value)
+        self.lines.append(f"vmovaps {self.held[value]},{self.address(self.program.slots[value])}")
+
+    def forget_if_done(self, value: int) -> None:
+        if self.reads[value][-1] == _NEVER and value in self.held:
+            self.free.append(self.held.pop(value))
+
+    def _place(self, value: int) -> str:
+        return self.held.get(value) or self.address(self.program.slots[value])
+
+    def _copy(self, value: int) -> str:
+        register = self._vacant()
+        self.lines.append(f"vmovaps {self._place(value)},{register}")
+        return register
+
+    def _vacant(self) -> str:
+        if self.free:
+            return self.free.popleft()
+        reads = self.reads
+        value = max(self.held, key=lambda held: reads[held][-1])
+        if value in self.unsaved:
+            self.store(value)
+        return self.held.pop(value)
+
+
+@cache
+def _reordered(table: int, roles: tuple[int, ...]) -> int:
+    """The same function, once operand `i` has moved to place `roles[i]`."""
+    result = 0
+    for row in range(8):
+        old_row = sum((PATTERNS[role] >> row & 1) << 2 - i for i, role in enumerate(roles))
+        result |= (table >> old_row & 1) << row
+    return result

@@ -1,0 +1,77 @@
+"""An order for the operations that keeps few values alive, and a slot for each value."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+Operands = Sequence[tuple[int, ...]]
+
+
+def schedule(input_count: int, operands: Operands, outputs: Sequence[int]) -> list[int]:
+    """The values from `input_count` on, each after its operands.
+
+    It works depth first towards each output. On the way, it takes any operation that is ready and
+    is the last to read some value, since that frees a register for the one that it fills.
+    """
+    readers: list[list[int]] = [[] for _ in operands]
+    for value, read in enumerate(operands):
+        for operand in read:
+            readers[operand].append(value)
+    unread = list(map(len, readers))
+    done = [value < input_count for value in range(len(operands))]
+    is_done = done.__getitem__
+    order = []
+
+    def take(first: int) -> None:
+        ready = [first]
+        while ready:
+            value = ready.pop()
+            if done[value]:
+                continue
+            done[value] = True
+            order.append(value)
+            for operand in operands[value]:
+                unread[operand] -= 1
+            for near in (*operands[value], value):
+                if unread[near] == 1:
+                    for reader in readers[near]:
+                        if not done[reader] and all(map(is_done, operands[reader])):
+                            ready.append(reader)
+
+    pending = list(reversed(outputs))
+    while pending:
+        waiting = [operand for operand in operands[pending[-1]] if not done[operand]]
+        if waiting:
+            pending += waiting
+        else:
+            take(pending.pop())
+    return order
+
+
+def assign_slots(input_count: int, operands: Operands, outputs: Sequence[int]) -> list[int]:
+    """A slot for each value. The most recently freed is reused first, as it is still in cache."""
+    last_read = last_reads(input_count, operands, outputs)
+    slots = list(range(input_count))
+    free: list[int] = []
+    used = input_count
+    for position, read in enumerate(operands):
+        for operand in read:
+            if last_read[operand] == position:
+                free.append(slots[operand])
+        if free:
+            slots.append(free.pop())
+        else:
+            slots.append(used)
+            used += 1
+    return slots
+
+
+def last_reads(input_count: int, operands: Operands, outputs: Sequence[int]) -> list[int]:
+    """For each value, the last operation that reads it; for an output, one past the end."""
+    last = [-1] * (input_count + len(operands))
+    for position, read in enumerate(operands):
+        for operand in read:
+            last[operand] = position
+    for output in outputs:
+        last[output] = len(operands)
+    return last

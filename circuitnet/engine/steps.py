@@ -1,0 +1,112 @@
+"""How compiled code runs: a list of steps, taken in turn for one block of vectors after another.
+
+A *slot* holds one signal's value for 512 vectors, in 64 bytes. A block is eight *columns*, each a
+full set of slots. The first steps fill the input slots, the middle ones compute, and the last
+ones empty the output slots, all while the block stays in cache.
+"""
+
+from __future__ import annotations
+
+import ctypes
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from circuitnet.engine.ir import Function
+from circuitnet.engine.machine import Code, Processor
+from circuitnet.model.values import Array
+
+SLOT = "<8 x i64>"
+SLOT_BYTES = 64
+SLOT_VECTORS = 512
+# More columns run code from the decoded-instruction cache for longer; fewer keep data nearer.
+COLUMNS = 8
+BLOCK_VECTORS = COLUMNS * SLOT_VECTORS
+
+
+class Step(NamedTuple):
+    """A function, and the numbers that it works with. Each kind of step uses those it needs."""
+
+    function: int
+    data: int = 0  # the address of an array
+    stride: int = 0  # bytes from one of its items or rows to the next
+    offsets: int = 0  # the address of a list of slots, each as bytes into a column
+    length: int = 0  # of that list
+    least: int = 0  # the range of values to accept
+    span: int = 0
+
+
+class StepFunction(Function):
+    """A step's code, for the `%count` vectors from `%first`. It returns 1 if a value is bad."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, "ptr %step, ptr %slots, i64 %column_bytes, i64 %first, i64 %count")
+
+    def field(self, name: str) -> str:
+        number = self.load("i64", "%step", Step._fields.index(name))
+        return self.let(f"inttoptr i64 {number} to ptr") if name in ("data", "offsets") else number
+
+    def column_count(self) -> str:
+        return self.op("udiv", self.op("add", "%count", SLOT_VECTORS - 1), SLOT_VECTORS)
+
+    def column(self, index: str | int, slots: str = "%slots") -> str:
+        return self.at(slots, self.op("mul", index, "%column_bytes"))
+
+    @contextmanager
+    def columns(self) -> Iterator[tuple[str, str]]:
+        """Loop over the columns in use: each one's first vector within the block, and address."""
+        with self.loop(0, self.column_count()) as index:
+            yield self.op("mul", index, SLOT_VECTORS), self.column(index)
+
+
+def _driver() -> Function:
+    f = Function("run", "ptr %steps, i64 %length, ptr %slots, i64 %column_bytes, i64 %vectors")
+    bad = f.let("alloca i64")
+    f.store("i64", 0, bad)
+    with f.loop(0, "%vectors", BLOCK_VECTORS) as first:
+        count = f.least(BLOCK_VECTORS, f.op("sub", "%vectors", first))
+        with f.loop(0, "%length") as index:
+            step = f.at("%steps", index, f"[{len(Step._fields)} x i64]")
+            arguments = f"ptr {step}, ptr %slots, i64 %column_bytes, i64 {first}, i64 {count}"
+            failed = f.let(f"call i64 {f.load('ptr', step)}({arguments})")
+            f.store("i64", f.op("or", failed, f.load("i64", bad)), bad)
+    f.do(f"ret i64 {f.load('i64', bad)}")
+    return f
+
+
+# Never freed, so an address from here is good for the life of the process.
+_library: list[Code] = []
+
+
+@cache
+def shared(processor: Processor, write: Callable[..., Function], *options: object) -> int:
+    """The address of `write(*options)`, a function that serves every circuit."""
+    code, function = Code(processor), write(*options)
+    _library.append(code)
+    return code.add(function.name, function.text())
+
+
+_Run = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p, ctypes.c_int64] * 2, ctypes.c_int64)
+
+
+class Workspace:
+    """One thread's slots."""
+
+    def __init__(self, processor: Processor, slot_count: int) -> None:
+        # An odd count spreads the columns of a slot over the cache's sets.
+        self._column_bytes = (slot_count | 1) * SLOT_BYTES
+        self._memory = np.empty(COLUMNS * self._column_bytes + SLOT_BYTES, np.uint8)
+        self._slots = -(-address(self._memory) // SLOT_BYTES) * SLOT_BYTES
+        self._run = _Run(shared(processor, _driver))
+
+    def run(self, steps: list[Step], vectors: int) -> bool:
+        """Take the steps for so many vectors, without the GIL. False if a value was bad."""
+        table = np.array(steps, np.int64)
+        return not self._run(address(table), len(steps), self._slots, self._column_bytes, vectors)
+
+
+def address(array: Array) -> int:
+    return int(array.ctypes.data)

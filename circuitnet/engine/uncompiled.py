@@ -1,0 +1,78 @@
+"""The `layers` engine's three ways in: each spreads its input over a byte for every bit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from circuitnet.engine.interface import Field
+from circuitnet.engine.layers import Layers
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.indexing import Indices
+from circuitnet.model.values import Array, fits
+
+# More vectors in a call spread numpy's cost for each layer; fewer save memory and cache.
+_BYTES_A_CALL = 2**26
+_MOST_VECTORS = 2**14
+
+
+def vectors_a_call(circuit: Circuit) -> int:
+    return 64 * max(
+        1,
+        min(_BYTES_A_CALL // (circuit.node_count + len(circuit.sources) // 4), _MOST_VECTORS) // 64,
+    )
+
+
+class Uncompiled:
+    def __init__(self, circuit: Circuit, nodes: Indices) -> None:
+        self._layers = Layers(circuit, nodes)
+        self.least_vectors = self.most_vectors = vectors_a_call(circuit)
+
+    def one(self, bits: Sequence[int]) -> list[int]:
+        return list(self._layers.settle(np.array(bits, np.uint8)[:, None]).tobytes())
+
+    def packed(self, words: Array, out: Array) -> None:
+        out[:] = pack_bits(self._layers.settle(unpack_bits(words)))
+
+    def integers(self, inputs: list[Field], outputs: list[Field], count: int) -> bool:
+        if not all(checked or fits(values, width) for values, width, checked in inputs):
+            return False
+        join_bits(self._layers.settle(slice_bits(inputs, count)), outputs)
+        return True
+
+
+def slice_bits(fields: list[Field], count: int) -> Array:
+    """A row of `count` bytes for each bit of each field."""
+    bits, row = np.empty((sum(field.width for field in fields), count), np.uint8), 0
+    for values, width, _ in fields:
+        octets = values.astype("<u8").view(np.uint8).reshape(-1, 8)[:, : -(-width // 8)].T.copy()
+        places = np.arange(width, dtype=np.uint8)
+        bits[row : row + width] = octets[places >> 3] >> (places[:, None] & 7) & 1
+        row += width
+    return bits
+
+
+def join_bits(bits: Array, fields: list[Field]) -> None:
+    """The reverse: fill the fields from their rows."""
+    row = 0
+    for values, width, _ in fields:
+        places = np.arange(width, dtype=np.uint8)
+        shifted = bits[row : row + width] << (places[:, None] & 7)
+        octets = np.zeros((len(values), 8), np.uint8)
+        for octet in range(-(-width // 8)):
+            octets[:, octet] = np.bitwise_or.reduce(shifted[8 * octet : 8 * octet + 8])
+        values[:] = octets.view("<u8")[:, 0]
+        row += width
+
+
+def pack_bits(bits: Array) -> Array:
+    """Rows of bytes as rows of words, padded with zeros."""
+    octets = np.zeros((len(bits), -(-bits.shape[1] // 64) * 8), np.uint8)
+    octets[:, : -(-bits.shape[1] // 8)] = np.packbits(bits, axis=1, bitorder="little")
+    return octets.view("<u8")
+
+
+def unpack_bits(words: Array) -> Array:
+    octets = np.ascontiguousarray(words, "<u8").view(np.uint8)
+    return np.unpackbits(octets, axis=1, bitorder="little")

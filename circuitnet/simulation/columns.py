@@ -1,0 +1,115 @@
+"""Users' arrays, a piece at a time, as the plain fields that engines read and write."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from math import prod
+
+import numpy as np
+
+from circuitnet.engine.interface import Field
+from circuitnet.model.limits import limits
+from circuitnet.model.values import Array, Value, check_range, common_shape
+
+# A field's time for a vector, in seconds: in the generated code, and through Python's integers.
+_PLAIN, _BOXED = 3e-10, 1e-7
+# Wide or scattered values are copied, so pieces count them as dearer, and stay small.
+_COPIED = 1e-8
+
+
+class Inputs:
+    """Checked values for each port, as `stimulus` gives them."""
+
+    def __init__(self, values: Mapping[str, Value], widths: Mapping[str, int]) -> None:
+        self._ports = [(name, values[name], width) for name, width in widths.items()]
+        self.shape = common_shape(values)
+        self.count = prod(self.shape)
+        self.overhead = sum(_time(value, width) for _, value, width in self._ports)
+        for name, value, width in self._ports:
+            if isinstance(value, int) or value.dtype == object:
+                check_range(value, width, f"input {name!r}")
+
+    def check(self) -> None:
+        """Name the first value that does not fit. Engines only notice that there is one."""
+        for name, value, width in self._ports:
+            check_range(value, width, f"input {name!r}")
+
+    def fields(self, start: int, stop: int) -> list[Field]:
+        fields = []
+        for _, value, width in self._ports:
+            piece = (
+                np.array([value], object) if isinstance(value, int) else _cut(value, start, stop)
+            )
+            if piece.dtype == object:
+                fields += _unboxed(piece, width)
+                continue
+            fields.append(Field(piece, min(width, 64)))
+            if width > 64:
+                signs = -(piece < 0).astype(np.int64)
+                fields += [Field(signs, rest, checked=True) for rest in _limbs(width)[1:]]
+        return fields
+
+
+class Results:
+    """An array for each output, filled piece by piece."""
+
+    def __init__(self, widths: Mapping[str, int], shape: tuple[int, ...], compact: bool) -> None:
+        types = {name: _result_type(width, compact) for name, width in widths.items()}
+        size = sum(t.itemsize if widths[k] <= 64 else 40 + widths[k] // 7 for k, t in types.items())
+        limits.check("result_bytes", size * prod(shape), "bytes of results in one call")
+        self.arrays = {name: np.empty(shape, dtype) for name, dtype in types.items()}
+        self._ports = [(self.arrays[name].reshape(-1), width) for name, width in widths.items()]
+        self.overhead = sum(_time(array, width) for array, width in self._ports)
+
+    @contextmanager
+    def fields(self, start: int, stop: int) -> Iterator[list[Field]]:
+        """Fields to fill, whose values are in `arrays` afterwards."""
+        fields, wide = [], []
+        for array, width in self._ports:
+            if width <= 64:
+                fields.append(Field(array[start:stop], width))
+            else:
+                limbs = np.empty((len(_limbs(width)), stop - start), "<u8")
+                fields += map(Field, limbs, _limbs(width))
+                wide.append((array, limbs))
+        yield fields
+        for array, limbs in wide:
+            numbers = limbs.T.copy().view(f"V{8 * len(limbs)}").ravel().tolist()
+            array[start:stop] = [int.from_bytes(octets, "little") for octets in numbers]
+
+
+def _cut(array: Array, start: int, stop: int) -> Array:
+    """Items `start` to `stop` in row order, contiguous and in this machine's byte order."""
+    in_order = array.ndim == 1 or array.flags.c_contiguous
+    piece = array.reshape(-1)[start:stop] if in_order else array.flat[start:stop]
+    return np.ascontiguousarray(piece, array.dtype.newbyteorder("="))
+
+
+def _unboxed(numbers: Array, width: int) -> list[Field]:
+    """Python integers, already checked, as fields of 64 bits."""
+    widths, mask = _limbs(width), (1 << width) - 1
+    size = 8 * len(widths)
+    octets = b"".join([(number & mask).to_bytes(size, "little") for number in numbers.tolist()])
+    limbs = np.frombuffer(octets, "<u8").reshape(-1, len(widths)).T.copy()
+    return [Field(limb, bits, checked=True) for limb, bits in zip(limbs, widths, strict=True)]
+
+
+def _limbs(width: int) -> list[int]:
+    return [min(64, width - low) for low in range(0, width, 64)]
+
+
+def _result_type(width: int, compact: bool) -> np.dtype[np.generic]:
+    if width > 64:
+        return np.dtype(object)
+    if compact:
+        return np.min_scalar_type((1 << width) - 1)
+    return np.dtype(np.uint64 if width == 64 else np.int64)
+
+
+def _time(value: Value, width: int) -> float:
+    if isinstance(value, int) or (width <= 64 and value.dtype != object):
+        each = _PLAIN if isinstance(value, int) or value.flags.c_contiguous else _COPIED
+    else:
+        each = _BOXED if value.dtype == object else _COPIED
+    return each * -(-width // 64)

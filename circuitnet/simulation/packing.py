@@ -1,0 +1,74 @@
+"""Between arrays of values and the packed words of `Simulator.simulate_packed`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from circuitnet.engine.uncompiled import join_bits, pack_bits, slice_bits, unpack_bits
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, plural
+from circuitnet.model.limits import limits
+from circuitnet.model.netlist import as_circuit
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import Array
+from circuitnet.simulation.columns import Inputs, Results
+from circuitnet.simulation.stimulus import stimulus
+
+_BITS_A_PIECE = 2**21  # a byte each while they are converted, which should stay in cache
+
+
+def pack(circuit: Circuit | Neuron, inputs: Any = None, /, **named: Any) -> Array:
+    """The inputs, given as to `simulate`, as `uint64[input bits, n]`; zeros pad the last word."""
+    circuit = as_circuit(circuit)
+    given = Inputs(stimulus(circuit, inputs, named), circuit.inputs)
+    given.check()
+    rows, columns = len(circuit.input_nodes.nodes), -(-given.count // 64)
+    limits.check("result_bytes", 8 * rows * columns, "bytes of results in one call")
+    words = np.empty((rows, columns), np.uint64)
+    for start, stop, piece in _pieces(rows, given.count):
+        words[:, piece] = pack_bits(slice_bits(given.fields(start, stop), stop - start))
+    return words
+
+
+def unpack(circuit: Any, words: Array, count: int | None = None) -> dict[str, Array]:
+    """An array for each output, from the first `count` vectors of a packed result.
+
+    Give the `Simulator` in place of its circuit if it has probes, or is `compact`.
+    """
+    widths = getattr(circuit, "output_widths", None) or as_circuit(circuit).outputs
+    words = check_words(words, widths, "words", "output")
+    most = 64 * words.shape[1]
+    count = most if count is None else count
+    if not isinstance(count, int | np.integer) or not 0 <= count <= most:
+        raise CircuitError(f"these words hold up to {plural(most, 'vector')}, not {count!r}")
+    results = Results(widths, (count,), getattr(circuit, "compact", False))
+    for start, stop, piece in _pieces(len(words), count):
+        with results.fields(start, stop) as fields:
+            join_bits(unpack_bits(words[:, piece])[:, : stop - start], fields)
+    return results.arrays
+
+
+def check_words(words: object, widths: Mapping[str, int], name: str, side: str) -> Array:
+    """`words` as a plain array, if it is packed words with a row for each bit of `widths`."""
+    rows = sum(widths.values())
+    if not isinstance(words, np.ndarray) or isinstance(words, np.ma.MaskedArray):
+        found = f"a {type(words).__name__}"
+    elif words.dtype != np.uint64 or words.ndim != 2 or len(words) != rows:
+        found = f"{words.dtype}{list(words.shape)}"
+    else:
+        return np.asarray(words)
+    raise CircuitError(
+        f"{name} must be an array uint64[{rows}, n], with a row for each {side} bit, not {found}"
+    )
+
+
+def _pieces(rows: int, count: int) -> list[tuple[int, int, slice]]:
+    """Runs of vectors, each with its columns of words."""
+    size = 64 * max(64, _BITS_A_PIECE // 64 // max(rows, 64))
+    return [
+        (start, min(start + size, count), slice(start // 64, (start + size) // 64))
+        for start in range(0, count, size)
+    ]

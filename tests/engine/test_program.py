@@ -1,0 +1,44 @@
+import numpy as np
+
+import circuitnet as cn
+from circuitnet.engine.cover import quick_cover, tight_cover
+from circuitnet.engine.program import make_program
+from circuitnet.engine.runner import Runner
+from circuitnet.logic.aig import Aig
+from circuitnet.logic.lowering import lower
+
+
+def program_of(circuit, cover=tight_cover):
+    aig = Aig(sum(circuit.inputs.values()))
+    literals = lower(circuit, aig, aig.inputs)
+    return make_program(aig, [literals[node] for node in circuit.output_nodes.nodes], cover)
+
+
+def test_a_full_adder_of_nine_nands_is_a_parity_and_a_majority():
+    assert sorted(program_of(cn.builders.full_adder()).tables) == [0x96, 0xE8]
+
+
+def test_an_adder_needs_two_operations_a_bit_and_hardly_more_slots_than_inputs():
+    program = program_of(cn.builders.adder(64))
+    assert len(program.tables) <= 128
+    assert program.slot_count <= 130
+
+
+def test_a_long_chain_inside_one_cut_does_not_recurse():
+    net = cn.Netlist()
+    a, b = net.input("a"), net.input("b")
+    y = a
+    for _ in range(5000):
+        y = net.add(cn.NAND, y, b)
+    net.output("y", y)
+    for cover in (quick_cover, tight_cover):
+        assert len(program_of(net.build(), cover).tables) == 1
+
+
+def test_auto_moves_up_as_work_adds_up_and_at_once_for_a_large_job():
+    circuit = cn.builders.multiplier(32)
+    runner, chosen = Runner(circuit, circuit.output_nodes.nodes), []
+    for vectors in [1] * 2 + [10**6] * 200:
+        chosen.append(runner.choose(vectors, 1))
+    assert list(dict.fromkeys(chosen)) == ["layers", "tape", "jit"]
+    assert Runner(circuit, np.array([2])).choose(10**10, 1) == "jit"
