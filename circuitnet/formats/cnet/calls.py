@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from circuitnet.formats.cnet.formulas import integer, sizes_in
 from circuitnet.formats.cnet.scopes import Callee
-from circuitnet.formats.cnet.syntax import SIZE, Call, Definition, Formula, Instance
+from circuitnet.formats.cnet.syntax import SIZE, Call, Definition, Formula, Instance, Step
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.errors import CircuitError, brief, plural
+from circuitnet.model.errors import CircuitError, brief, listing, plural
 from circuitnet.model.gates import NAND, NOT, gate
 from circuitnet.model.limits import limits
 from circuitnet.model.netlist import Netlist, bind, constant, repeats, repetitions
@@ -83,6 +83,35 @@ def shape_of_call(callee: Callee, call: Call, given: Sequence[Given]) -> Shape |
     return Shape(outputs, part, copies, None if as_they_stand else inputs)
 
 
+def check_targets(step: Step, callee: str, outputs: list[str]) -> None:
+    """Refuse a left side that does not name each output once."""
+    count = 1 if step.targets is None else len(step.targets)
+    if count == len(outputs):
+        return
+    if not callee:
+        raise CircuitError(f"the right side is one signal, but the left side names {count}")
+    has = f"{callee} has {plural(len(outputs), 'output')} ({listing(outputs)})"
+    if step.targets is None:
+        raise CircuitError(f"{has}, so it needs a line of its own, with a name for each")
+    hint = "; '_' drops one" if count < len(outputs) else ""
+    raise CircuitError(f"{has}, but the left side names {count}{hint}")
+
+
+def shape_of_join(given: list[Given]) -> Shape | None:
+    if not given:
+        raise CircuitError("[] joins nothing, and a signal has at least one bit")
+    inputs: list[int | list[int]] = []
+    for index, item in enumerate(given):
+        if isinstance(item, Constant) and item.value not in (0, 1):
+            raise CircuitError(f"only 0 and 1 can be joined into a bus, not {brief(item.value)}")
+        inputs.append([item.value] if isinstance(item, Constant) else index)
+    if UNKNOWN in given:
+        return None
+    width = sum(item if isinstance(item, int) else 1 for item in given)
+    limits.check("bus_bits", width, "bits in a bus")
+    return Shape((width,), inputs=inputs)
+
+
 def output_names(callee: Callee) -> list[str]:
     """The callee's outputs, whatever its size."""
     if isinstance(callee, Definition | Circuit):
@@ -142,8 +171,8 @@ def _sizes(
         if not isinstance(size, Constant) or size.value < 1:
             raise CircuitError(f"size {name!r} of {callee} is a whole number, at least 1")
         sizes[name] = size.value
-    # A width that is just `n` says more than `n // 2` does, so those are heard first.
-    for port in sorted(widths, key=lambda port: len(widths[port]) > 1) * len(names):
+    # Several sizes give the same `n // 2`, so such widths are heard last.
+    for port in sorted(widths, key=lambda port: "//" in widths[port]) * len(names):
         width = arguments[port]
         unknown = [name for name in sizes_in(widths[port]) if name not in sizes]
         if len(unknown) == 1 and isinstance(width, int) and width != UNKNOWN:

@@ -8,9 +8,9 @@ from itertools import accumulate, chain
 from circuitnet.formats.cnet.calls import Shape
 from circuitnet.formats.cnet.formulas import integer
 from circuitnet.formats.cnet.planning import Key, Plan
-from circuitnet.formats.cnet.syntax import Instance, Operand, Slice, Step, Target, TestLine
+from circuitnet.formats.cnet.syntax import Instance, Operand, Slice, Step, TestLine
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.errors import CircuitError, Problems
+from circuitnet.model.errors import CircuitError, Problems, printable
 from circuitnet.model.netlist import Netlist
 from circuitnet.model.neuron import Neuron
 
@@ -53,10 +53,10 @@ def _add_test(netlist: Netlist, test: TestLine, instance: Instance) -> None:
         )
     except CircuitError as error:
         if test.sizes == instance.sizes:
-            raise
+            raise CircuitError(printable(str(error))) from None
         raise CircuitError(
-            f"{error}, when {instance.equations}; a test that is meant for one size states it:"
-            f" test {next(iter(sizes))}=8: ..."
+            f"{printable(str(error))}, when {instance.equations};"
+            f" a test that is meant for one size states it: test {next(iter(sizes))}=8: ..."
         ) from None
 
 
@@ -73,7 +73,12 @@ class _Body:
             self.signals[step] = outputs[0]
             return
         for target, bits in zip(step.targets, outputs, strict=True):
-            self._drive(target, bits)
+            # A plain connection always gets a wire, which remembers its line for errors.
+            if isinstance(target, str) and target not in self.signals and shape.part is not None:
+                self._name(target, bits)
+            elif target is not None:
+                for wire, net in zip(self._read(target), bits, strict=True):
+                    self.nets.drive(wire, net)
 
     def _rows(self, operands: list[Operand], shape: Shape) -> list[Bits]:
         """The input bits of each copy."""
@@ -108,13 +113,6 @@ class _Body:
         if operand not in self.signals:
             self._name(operand, self.nets.wires(self.plan.widths[operand]))
         return self.signals[operand]
-
-    def _drive(self, target: Target, bits: Bits) -> None:
-        if isinstance(target, str) and target not in self.signals:
-            self._name(target, bits)
-        elif target is not None:
-            for wire, net in zip(self._read(target), bits, strict=True):
-                self.nets.drive(wire, net)
 
     def _name(self, name: str, bits: Bits) -> None:
         self.signals[name] = bits

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NoReturn
 
-from circuitnet.formats.cnet.formulas import number
+from circuitnet.formats.cnet.formulas import is_plain_integer, number
 from circuitnet.formats.cnet.slips import unexpected
 from circuitnet.formats.cnet.syntax import (
     COMPARISONS,
@@ -95,6 +95,8 @@ class ExpressionParser:
         if len(words) > 1:
             if self.tokens[self.at] not in _AFTER_VALUE:
                 self.refuse("a comparison such as '> 0'")
+            if "//" in words and len(operands) > 1:
+                self.fail("unexpected '//'; a comment starts with #")
             self.fail("a sum of signals is not a bit; add a comparison such as '> 0' for a neuron")
         return operands[0]
 
@@ -105,9 +107,9 @@ class ExpressionParser:
     def whole(self) -> int | Formula:
         """A width or an index."""
         token = self.tokens[self.at]
-        if token.isdigit() and self.tokens[self.at + 1] in ("]", ":") and is_number(token):
-            self._number(token)
-            return int(number(token))
+        if is_plain_integer(token) and self.tokens[self.at + 1] in ("]", ":"):
+            self.at += 1
+            return int(token)
         formula = self.constant()
         if "/" in formula or any(is_number(w) and number(w).denominator != 1 for w in formula):
             self.fail(_WHOLE_ONLY)

@@ -17,7 +17,7 @@ from circuitnet.model.numbers import exact, spell
 
 Rational = int | Fraction
 
-_DECIMAL = r"(?:[0-9]+(?:_[0-9]+)*\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
+_DECIMAL = r"(?:[0-9]+(?:_[0-9]+)*(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
 class SizeUnknown(Exception):
@@ -34,11 +34,22 @@ class _Sum:
 
 def number(token: str) -> Rational:
     """The value of a number as written: `5`, `0.7`, `1e-3`, `0x2f` or `0b101`."""
-    return _number(token, limits.number_digits)
+    return int(token) if is_plain_integer(token) else _number(token, limits.number_digits)
 
 
-@lru_cache(maxsize=4096)
+def is_plain_integer(token: str) -> bool:
+    """Whether a token is a short run of digits, which `int` can be trusted with."""
+    return (
+        token.isdigit()
+        and token.isascii()
+        and len(token) < 19
+        and (token[0] != "0" or token == "0")
+    )
+
+
+@lru_cache(maxsize=2**14)
 def _number(token: str, most_digits: int) -> Rational:
+    """The limit is an argument so that a change to it is not hidden by the cache."""
     if re.fullmatch("0[xX](_?[0-9a-fA-F])+|0[bB](_?[01])+", token):
         limits.check("number_digits", len(token) - 2, "digits in a number")
         return int(token, 0)
@@ -72,10 +83,13 @@ def neuron_of(
     """The neuron that fires when an inequality holds. `places` is each operand's bit values."""
     comparison = formula[-1]
     left, right = _evaluate(formula[:-1], sizes)
-    excess = _add(left, _scale(right, -1))
-    if comparison[0] == "<":
-        excess = _scale(excess, -1)
-    weights = [w * place for w, bits in zip(excess.weights, places, strict=True) for place in bits]
+    if comparison[0] == ">":
+        excess = _add(left, _scale(right, -1))
+    else:
+        excess = _add(_scale(left, -1), right)
+    weights = [
+        _times(w, place) for w, bits in zip(excess.weights, places, strict=True) for place in bits
+    ]
     neuron = Neuron(weights, excess.constant)
     if comparison[-1] != "=":
         return neuron
@@ -111,12 +125,23 @@ def _evaluate(formula: Formula, sizes: Mapping[str, int]) -> list[_Sum]:
 
 def _add(left: _Sum, right: _Sum) -> _Sum:
     left.weights += right.weights
-    left.constant = _bounded(left.constant + right.constant)
+    if right.constant:
+        left.constant = (
+            _bounded(left.constant + right.constant) if left.constant else right.constant
+        )
     return left
 
 
 def _scale(terms: _Sum, factor: Rational) -> _Sum:
-    return _Sum([_bounded(w * factor) for w in terms.weights], _bounded(terms.constant * factor))
+    return _Sum([_times(factor, w) for w in terms.weights], _times(factor, terms.constant))
+
+
+def _times(left: Rational, right: Rational) -> Rational:
+    """Nearly every product here is by 0, 1 or -1, and arithmetic on fractions is slow."""
+    for unit, other in ((right, left), (left, right)):
+        if isinstance(unit, int) and -1 <= unit <= 1:
+            return other if unit == 1 else -other if unit else 0
+    return _bounded(left * right)
 
 
 def _multiply(left: _Sum, right: _Sum) -> _Sum:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from circuitnet.formats.cnet.expressions import ExpressionParser
 from circuitnet.formats.cnet.formulas import integer, sizes_in
@@ -25,12 +25,21 @@ from circuitnet.formats.cnet.tokens import (
     Unreadable,
     bracket_fault,
     check_bracket_depth,
+    is_number,
     is_text,
     name_of,
     quote,
     statements,
 )
-from circuitnet.model.errors import CircuitError, Problem, Problems, Source, listing, suggest
+from circuitnet.model.errors import (
+    CircuitError,
+    Problem,
+    Problems,
+    Source,
+    listing,
+    printable,
+    suggest,
+)
 from circuitnet.model.limits import limits
 
 _HEADER = "'circuit name(a, b) -> y'"
@@ -67,7 +76,7 @@ def parse(text: str, source: Source, problems: Problems) -> File:
             message, index = "these brackets are nested deeper than Python can follow", 0
         del steps[kept:]
         parser.forgive(statement)
-        problems.add(Problem(message, source, statement.line_of(index)))
+        problems.add(Problem(printable(message), source, statement.line_of(index)))
     return parser.file
 
 
@@ -117,7 +126,8 @@ class _Parser(ExpressionParser):
         else:
             left = takewhile("=".__ne__, tokens)
             self.circuit.doubtful.update(filter(None, map(name_of, left)))
-            if tokens[0] == "return":
+            self.circuit.doubtful.update(name_of(a) or "" for a, b in pairwise(tokens) if b == "=")
+            if "=" not in tokens:
                 self.circuit.doubtful.update(self.circuit.outputs)
 
     def _use(self) -> None:
@@ -226,6 +236,12 @@ class _Parser(ExpressionParser):
         self._check_inside("a statement")
         value = self.value()
         if tokens[self.at] == ",":
+            if (
+                len(targets) == 1
+                and tokens[self.at - 1].isdigit()
+                and is_number(tokens[self.at + 1])
+            ):
+                self.fail("a number has a decimal point, not a comma: write 0.5")
             self.fail("a statement has one right side; drive each signal on a line of its own")
         if tokens[self.at] == "=":
             self.fail("a statement has one '='; to compare two values, write equal(a, b)")

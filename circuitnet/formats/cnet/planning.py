@@ -11,16 +11,20 @@ from circuitnet.formats.cnet.calls import (
     Constant,
     Given,
     Shape,
+    check_targets,
     output_names,
     port_width,
     shape_of_call,
+    shape_of_join,
 )
 from circuitnet.formats.cnet.drivers import check_drivers, check_overlaps, span_of
 from circuitnet.formats.cnet.formulas import SizeUnknown, integer, neuron_of
 from circuitnet.formats.cnet.scopes import ONES, Scope
 from circuitnet.formats.cnet.syntax import (
     CONNECT,
+    JOIN,
     Call,
+    Definition,
     Inequality,
     Instance,
     Integer,
@@ -31,7 +35,7 @@ from circuitnet.formats.cnet.syntax import (
     Text,
 )
 from circuitnet.formats.widths import WidthInference
-from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, brief, listing, plural
+from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, brief, plural, printable
 from circuitnet.model.limits import limits
 from circuitnet.model.netlist import constant
 
@@ -76,12 +80,13 @@ class _Planner(WidthInference[Step, Key]):
         super().__init__()
         self.definition, self.sizes, self.scope = instance.definition, instance.values, scope
         self.plan = Plan(instance, self.widths)
+        self._moot = _moot_steps(self.definition, scope)
         self._counts: set[Step] = set()  # the calls of `ones`
         self._unchecked: list[tuple[Slice, int]] = []  # read before their signal's width was known
         self._known: dict[tuple[object, ...], Shape | None] = {}
 
     def report(self, message: str, line: int) -> None:
-        self.plan.faults[message, line] = None
+        self.plan.faults[printable(message), line] = None
         if len(self.plan.faults) > MOST_PROBLEMS:
             raise _Enough
 
@@ -129,8 +134,7 @@ class _Planner(WidthInference[Step, Key]):
                 self._deliver(step, shape.outputs)
                 return
         except (CircuitError, SizeUnknown) as error:
-            hiding = self.scope.hiding(step.action.name) if isinstance(step.action, Call) else ""
-            self._fail(error, step.line, hiding)
+            self._fail(error, step.line, self._hiding(step))
         for key in self.drives(step):
             if key not in self.widths:
                 self.learn(key, UNKNOWN)
@@ -160,9 +164,12 @@ class _Planner(WidthInference[Step, Key]):
             self.report(f"{error}{note}", line)
         return UNKNOWN
 
+    def _hiding(self, step: Step) -> str:
+        return self.scope.hiding(step.action.name) if isinstance(step.action, Call) else ""
+
     def _shape(self, step: Step) -> Shape | None:
         action, widths = step.action, self.widths
-        if isinstance(action, Call) and action.name not in self.scope.callees:
+        if step in self._moot:
             return None
         given = [
             widths.get(operand, UNKNOWN) if isinstance(operand, str) else self._given(operand, step)
@@ -209,11 +216,11 @@ class _Planner(WidthInference[Step, Key]):
         action = step.action
         if isinstance(action, Call):
             callee = self.scope.callees[action.name]
-            _check_targets(step, action.name, output_names(callee))
+            check_targets(step, action.name, output_names(callee))
             return shape_of_call(callee, action, given)
-        _check_targets(step, "", [""])
+        check_targets(step, "", [""])
         if not isinstance(action, Inequality):
-            return _shape_of_join(given)
+            return shape_of_join(given)
         places = []
         for width, is_count in zip(given, counted, strict=True):
             assert isinstance(width, int)  # numbers in an inequality are part of its formula
@@ -228,10 +235,10 @@ class _Planner(WidthInference[Step, Key]):
         if inner is None or isinstance(inner, Integer) or inner in self._counts:
             raise CircuitError("ones takes one bus; join loose bits, as in ones([a, b, c])")
         self._counts.add(step)
-        return _shape_of_join(given)
+        return shape_of_join(given)
 
     def _shape_of_constant(self, step: Step, value: int) -> Shape | None:
-        _check_targets(step, "", [""])
+        check_targets(step, "", [""])
         target = (step.targets or [None])[0]
         width = self._width_of(target)
         if width == UNKNOWN or target is None:
@@ -260,7 +267,7 @@ class _Planner(WidthInference[Step, Key]):
                 )
             else:
                 wide = f"{self._spell(target)} is {plural(wanted or 0, 'bit')} wide"
-                self.report(f"{wide}, but is given {width}", step.line)
+                self.report(f"{wide}, but is given {width}{self._hiding(step)}", step.line)
 
     def _width_of(self, target: Target | Step) -> int | None:
         if isinstance(target, Slice):
@@ -277,33 +284,14 @@ class _Planner(WidthInference[Step, Key]):
 _COUNT_OUTSIDE = "ones counts only inside an inequality; for the count as a bus, write popcount(x)"
 
 
+def _moot_steps(definition: Definition, scope: Scope) -> set[Step]:
+    """The calls of names that mean nothing, and their lists, which need not be lists of bits."""
+    lost = definition.calls.keys() - scope.callees.keys()
+    steps = definition.steps if lost else ()
+    calls = [step for step in steps if isinstance(step.action, Call) and step.action.name in lost]
+    nested = (operand for call in calls for operand in call.operands if isinstance(operand, Step))
+    return {*calls, *(step for step in nested if step.action == JOIN)}
+
+
 def _receivers(step: Step) -> Sequence[Target | Step]:
     return [step] if step.targets is None else step.targets
-
-
-def _check_targets(step: Step, callee: str, outputs: list[str]) -> None:
-    count = 1 if step.targets is None else len(step.targets)
-    if count == len(outputs):
-        return
-    if not callee:
-        raise CircuitError(f"the right side is one signal, but the left side names {count}")
-    has = f"{callee} has {plural(len(outputs), 'output')} ({listing(outputs)})"
-    if step.targets is None:
-        raise CircuitError(f"{has}, so it needs a line of its own, with a name for each")
-    hint = "; '_' drops one" if count < len(outputs) else ""
-    raise CircuitError(f"{has}, but the left side names {count}{hint}")
-
-
-def _shape_of_join(given: list[Given]) -> Shape | None:
-    if not given:
-        raise CircuitError("[] joins nothing, and a signal has at least one bit")
-    inputs: list[int | list[int]] = []
-    for index, item in enumerate(given):
-        if isinstance(item, Constant) and item.value not in (0, 1):
-            raise CircuitError(f"only 0 and 1 can be joined into a bus, not {brief(item.value)}")
-        inputs.append([item.value] if isinstance(item, Constant) else index)
-    if UNKNOWN in given:
-        return None
-    width = sum(item if isinstance(item, int) else 1 for item in given)
-    limits.check("bus_bits", width, "bits in a bus")
-    return Shape((width,), inputs=inputs)

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from circuitnet.formats.cnet.calls import Part
@@ -18,7 +21,6 @@ from circuitnet.model.errors import (
     Problems,
     Source,
     listing,
-    plural,
     suggest,
 )
 from circuitnet.model.limits import limits
@@ -29,6 +31,19 @@ from circuitnet.model.neuron import Neuron
 _SPARE_CONNECTIONS = 200_000
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many objects and no garbage; looking for some takes a third of the time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_collector_paused()
 def read(text: str, source: Source, top: str | None, load: Load) -> Circuit:
     """The last circuit, or the one that `top` names. `load` reads used files of other formats."""
     reader = _Reader(text, source, load)
@@ -36,6 +51,7 @@ def read(text: str, source: Source, top: str | None, load: Load) -> Circuit:
     return chosen if isinstance(chosen, Circuit) else reader.build([chosen], top=chosen)[0]
 
 
+@_collector_paused()
 def read_all(text: str, source: Source, load: Load) -> list[Circuit]:
     """Each of the file's own circuits that needs no size, and the others at their tests' sizes."""
     reader = _Reader(text, source, load)
@@ -138,12 +154,14 @@ class _Reader:
             if written:
                 raise CircuitError(f"{name!r} takes no size")
             return found if isinstance(found, Circuit) else Instance(found, ())
-        valid = all(re.fullmatch("0*[1-9][0-9]{0,17}", size) for size in written)
-        if len(written) != len(found.sizes) or not valid:
+        if len(written) != len(found.sizes):
             raise CircuitError(
-                f"{name!r} needs {plural(len(found.sizes), 'size')} ({listing(found.sizes)}),"
-                f" of 1 or more: give the top as in {_with_sizes(found)!r}"
+                f"{name!r} needs a value for {listing(found.sizes)};"
+                f" give it with the top circuit's name, as in {_with_sizes(found)!r}"
             )
+        for size in written:
+            if not re.fullmatch("[1-9][0-9]{0,17}", size):
+                raise CircuitError(f"a size is a whole number, at least 1, not {size!r:.60}")
         return Instance(found, tuple(map(int, written)))
 
     def _walk(self, start: Instance) -> None:

@@ -52,11 +52,12 @@ def unexpected(tokens: list[str], index: int, wanted: str) -> str:
         return f"unexpected {odd!r}; {_ADVICE[odd]}"
     if stray:
         return f"unexpected {stray!r} (U+{ord(stray):04X}); a name that holds it goes in backticks"
-    return f"expected {wanted}, not {token!r:.60}{_hint(tokens[index - 1], token)}"
+    return f"expected {wanted}, not {token!r:.60}{_hint(tokens[:index], token)}"
 
 
-def _hint(before: str, token: str) -> str:
-    if token in ("//", "/"):
+def _hint(earlier: list[str], token: str) -> str:
+    before = earlier[-1] if earlier else ""
+    if token in ("//", "/") or "//" in earlier:
         return "; a comment starts with #"
     if token.lower() in _INFIX_GATES:
         return f"; gates are called by name: write {token.lower()}(a, b)"

@@ -69,7 +69,7 @@ def _starts_afresh(found: list[str], previous: str) -> bool:
     """Whether a line cannot continue an open bracket, which must not swallow the whole file."""
     if found[0] in KEYWORDS and len(found) > 1 and found[1][0] not in ",)]=[(+-*/<>:":
         return True
-    return previous not in ("(", "[", ",") and "=" in found and name_of(found[0]) is not None
+    return previous[-1] not in "([,:=+-*/<>" and "=" in found and name_of(found[0]) is not None
 
 
 def bracket_fault(tokens: list[str]) -> tuple[str, int] | None:
