@@ -34,7 +34,7 @@ class _Sum:
 
 def number(token: str) -> Rational:
     """The value of a number as written: `5`, `0.7`, `1e-3`, `0x2f` or `0b101`."""
-    return int(token) if is_plain_integer(token) else _number(token, limits.number_digits)
+    return _number(token, limits.number_digits)
 
 
 def is_plain_integer(token: str) -> bool:
@@ -50,6 +50,8 @@ def is_plain_integer(token: str) -> bool:
 @lru_cache(maxsize=2**14)
 def _number(token: str, most_digits: int) -> Rational:
     """The limit is an argument so that a change to it is not hidden by the cache."""
+    if is_plain_integer(token):
+        return int(token)
     if re.fullmatch("0[xX](_?[0-9a-fA-F])+|0[bB](_?[01])+", token):
         limits.check("number_digits", len(token) - 2, "digits in a number")
         return int(token, 0)
@@ -60,7 +62,7 @@ def _number(token: str, most_digits: int) -> Rational:
         value = exact(token)
         return value.numerator if value.denominator == 1 else value
     product = re.fullmatch(rf"(?!0[xXbB])({_DECIMAL})([^\W\d]\w*)", token)
-    hint = f"; to multiply, write {product[1]}*{product[2]}" if product else ""
+    hint = f"; to multiply, write {product[1]}*{product[2]}" if product and len(token) < 60 else ""
     hint = "; bits 0 to 3 are [0:4]" if ".." in token else hint
     raise CircuitError(f"{token!r:.60} is not a number{hint}")
 
@@ -138,9 +140,10 @@ def _scale(terms: _Sum, factor: Rational) -> _Sum:
 
 def _times(left: Rational, right: Rational) -> Rational:
     """Nearly every product here is by 0, 1 or -1, and arithmetic on fractions is slow."""
-    for unit, other in ((right, left), (left, right)):
-        if isinstance(unit, int) and -1 <= unit <= 1:
-            return other if unit == 1 else -other if unit else 0
+    if type(left) is int and -1 <= left <= 1:
+        left, right = right, left
+    if type(right) is int and -1 <= right <= 1:
+        return left if right == 1 else -left if right else 0
     return _bounded(left * right)
 
 
