@@ -41,6 +41,8 @@ def _worst(name: str, spec: object) -> Row:
         auto = _time(spec, "auto", 10**power)
         found.append(within(f"{name}, 10^{power} vectors", auto, winner, times[winner], 2))
         engines = engines[engines.index(winner) :]  # one that is overtaken only falls further back
+        if engines == ["jit"] and auto > 2:
+            break  # from here on, both are the same engine at full speed
     return max(found, key=lambda row: row.ratio)
 
 

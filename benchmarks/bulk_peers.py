@@ -9,10 +9,24 @@ import numpy as np
 import circuitnet as cn
 from benchmarks.measure import best, program, run
 
-VERILATOR_FLAGS = (
-    "-O3 --x-assign fast --x-initial fast -CFLAGS -march=native -MAKEFLAGS OPT_FAST=-O2"
-    " -Wno-fatal -Wno-lint --cc --exe --build -j 0"
-).split()
+VERILATOR_FLAGS = [
+    "-O3",
+    "--x-assign",
+    "fast",
+    "--x-initial",
+    "fast",
+    "-CFLAGS",
+    "-march=native",
+    "-MAKEFLAGS",
+    "OPT_FAST=-O2",
+    "-Wno-fatal",
+    "-Wno-lint",
+    "--cc",
+    "--exe",
+    "--build",
+    "-j",
+    "0",
+]
 
 _HARNESS = """
 #include <chrono>
@@ -69,7 +83,8 @@ def abc_seconds_a_vector(circuit: cn.Circuit, folder: Path) -> float:
         script = f"read kept.bench; strash; zero; &get; &ps; &sim -W 512 -F {frames}"
         report = run([program("berkeley-abc", "abc"), "-c", script], folder)
         gates = int(re.search(r"and =\s*(\d+)", report)[1])
-        assert gates >= 0.9 * circuit.neuron_count and "asserted" not in report, report
+        assert gates >= 0.9 * circuit.neuron_count, report
+        assert "asserted" not in report, report
 
     frames = max(10, 4_000_000 // circuit.neuron_count)
     extra = best(lambda: simulate(frames + 1), 3) - best(lambda: simulate(1), 3)

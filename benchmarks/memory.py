@@ -7,7 +7,8 @@ from benchmarks.measure import Row, corpus, python
 _JOB = """
 import re, sys, numpy as np, circuitnet as cn
 words = np.ones((256, int(sys.argv[3]) // 64), np.uint64)
-out = cn.Simulator(cn.load(sys.argv[1]), sys.argv[2]).simulate_packed(words)
+out = np.ones((128, words.shape[1]), np.uint64)
+cn.Simulator(cn.load(sys.argv[1]), sys.argv[2]).simulate_packed(words, out)
 peak = int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
 print((peak - words.nbytes - out.nbytes) / 1e6)
 """

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from collections.abc import Iterable
-from typing import Any
 
 import click
 
@@ -13,6 +10,7 @@ from circuitnet.formats.lookup import find
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.simulation.radix import RADIXES, read_value
+from circuitnet.system.files import sparing_inputs
 
 circuit = click.argument("spec", metavar="CIRCUIT")
 values = click.argument("values", metavar="[NAME=VALUE]...", nargs=-1)
@@ -44,22 +42,5 @@ def read_inputs(values: Iterable[str]) -> dict[str, int]:
 
 def find_apart_from(output: str, spec: str, top: str | None) -> Circuit:
     """Find a circuit, and refuse an `output` that is, under any name, a file that it came from."""
-    if not os.path.isfile(output):
+    with sparing_inputs(output):
         return find(spec, top)
-    # Python reports each file that is opened, so this holds for all that any format pulls in.
-    opened: list[object] = []
-    watching = True
-
-    def watch(event: str, details: tuple[Any, ...]) -> None:
-        if watching and event == "open":
-            opened.append(details[0])
-
-    sys.addaudithook(watch)
-    try:
-        found = find(spec, top)
-    finally:
-        watching = False
-    paths = (path for path in opened if isinstance(path, str | os.PathLike))
-    if any(os.path.exists(path) and os.path.samefile(path, output) for path in paths):
-        raise CircuitError(f"cannot write {output}: {found.title} is read from that file")
-    return found

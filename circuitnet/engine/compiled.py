@@ -28,6 +28,7 @@ from circuitnet.logic.lowering import lower
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.indexing import Indices
 from circuitnet.model.values import Array, bounds
+from circuitnet.system.collector import collector_paused
 
 _RECIPES = {"tape": (quick_cover, tape_steps), "jit": (tight_cover, jit_steps)}
 
@@ -38,6 +39,7 @@ class Compiled:
     least_vectors = BLOCK_VECTORS
     most_vectors = 2**24
 
+    @collector_paused()
     def __init__(self, name: str, circuit: Circuit, nodes: Indices) -> None:
         cover, make_steps = _RECIPES[name]
         aig = Aig(len(circuit.input_nodes.nodes))

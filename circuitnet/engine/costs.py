@@ -24,7 +24,7 @@ class Cost(NamedTuple):
 
 
 # Paid once in a process: importing LLVM, and compiling the steps that all circuits share.
-STARTING_LLVM = 0.06
+STARTING_LLVM = 0.03
 
 
 def estimate(circuit: Circuit, output_bits: int) -> dict[str, Cost]:
@@ -34,13 +34,14 @@ def estimate(circuit: Circuit, output_bits: int) -> dict[str, Cost]:
     sums = sum(n * _sum_cost(neuron) for n, neuron in zip(uses, circuit.neurons, strict=True))
     bits = len(circuit.input_nodes.nodes) + output_bits
     neurons = circuit.neuron_count
-    groups = min(neurons, circuit.depth * len({len(neuron.weights) for neuron in circuit.neurons}))
-    sweep = 3.5e-6 * groups
+    shapes = np.sort(circuit.layers[circuit.first_neuron :] + (np.diff(circuit.starts) << 32))
+    groups = int(np.count_nonzero(np.diff(shapes, prepend=0)))
+    sweep = 2.5e-6 * groups
     return {
         "layers": Cost(
-            1e-4 + 1e-7 * neurons + 1e-6 * groups,
+            1.5e-4 + 6e-8 * neurons + 1e-6 * groups,
             sweep,
-            sums + 2e-10 * bits + sweep / vectors_a_call(circuit),
+            sums + 2e-10 * bits + sweep / vectors_a_call(circuit, groups),
         ),
         "tape": Cost(1e-4 + 3.5e-6 * gates, 1e-5 + 1.5e-9 * gates, 1.2e-12 * gates + 4e-12 * bits),
         "jit": Cost(2e-3 + 1.5e-5 * gates, 1e-5 + 2e-10 * gates, 2e-13 * gates + 4e-12 * bits),
@@ -60,4 +61,4 @@ def _gates(neuron: Neuron) -> float:
 
 def _sum_cost(neuron: Neuron) -> float:
     bits = neuron.reach.bit_length()
-    return (len(neuron.weights) + 1) * (2.5e-8 if bits > 63 else 4e-11 * (1 + bits // 8))
+    return (len(neuron.weights) + 1) * (2.5e-8 if bits > 63 else 6e-11 * (1 + bits // 8))

@@ -12,22 +12,23 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.indexing import Indices
 from circuitnet.model.values import Array, fits
 
-# More vectors in a call spread numpy's cost for each layer; fewer save memory and cache.
+# A call should bring each group of neurons enough sums to hide numpy's own cost, and no more,
+# since a larger one leaves the cache.
+_SUMS_A_GROUP = 2**17
 _BYTES_A_CALL = 2**26
 _MOST_VECTORS = 2**14
 
 
-def vectors_a_call(circuit: Circuit) -> int:
-    return 64 * max(
-        1,
-        min(_BYTES_A_CALL // (circuit.node_count + len(circuit.sources) // 4), _MOST_VECTORS) // 64,
-    )
+def vectors_a_call(circuit: Circuit, groups: int) -> int:
+    enough = _SUMS_A_GROUP * (groups + 1) // (circuit.neuron_count + 1)
+    affordable = _BYTES_A_CALL // (circuit.node_count + len(circuit.sources) // 4)
+    return 64 * max(1, min(enough, affordable, _MOST_VECTORS) // 64)
 
 
 class Uncompiled:
     def __init__(self, circuit: Circuit, nodes: Indices) -> None:
         self._layers = Layers(circuit, nodes)
-        self.least_vectors = self.most_vectors = vectors_a_call(circuit)
+        self.least_vectors = self.most_vectors = vectors_a_call(circuit, len(self._layers.groups))
 
     def one(self, bits: Sequence[int]) -> list[int]:
         return list(self._layers.settle(np.array(bits, np.uint8)[:, None]).tobytes())

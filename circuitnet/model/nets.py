@@ -160,6 +160,8 @@ class Nets:
         }
 
     def _fresh(self, count: int) -> range:
+        if self.count + count - self._neurons > limits.wires:
+            limits.check("wires", self.count + count - self._neurons, "input and wire bits")
         self.count += count
         return range(self.count - count, self.count)
 

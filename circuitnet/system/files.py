@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,12 +14,27 @@ from circuitnet.model.limits import limits
 
 PathLike = str | os.PathLike[str]
 
+_outputs: ContextVar[tuple[PathLike, ...]] = ContextVar("outputs", default=())
+
+
+@contextmanager
+def sparing_inputs(*outputs: PathLike | None) -> Iterator[None]:
+    """Inside, it is an error to read any of `outputs`, under any name: writing would destroy it."""
+    token = _outputs.set((*_outputs.get(), *(o for o in outputs if o and os.path.isfile(o))))
+    try:
+        yield
+    finally:
+        _outputs.reset(token)
+
 
 @contextmanager
 def reading(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
     """Open a file within the size limit: as bytes, or as text however it was saved."""
     try:
         limits.check("file_bytes", os.stat(path).st_size, f"bytes in {os.fspath(path)}")
+        for output in _outputs.get():
+            if os.path.samefile(path, output):
+                raise CircuitError(f"cannot write {os.fspath(output)}: it is one of the inputs")
         with (
             open(path, "rb") if binary else open(path, encoding="utf-8-sig", errors="replace") as f
         ):

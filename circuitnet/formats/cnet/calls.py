@@ -5,17 +5,17 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import NamedTuple
 
 from circuitnet.formats.cnet.formulas import integer, sizes_in
 from circuitnet.formats.cnet.scopes import Callee
 from circuitnet.formats.cnet.syntax import SIZE, Call, Definition, Formula, Instance, Step
+from circuitnet.formats.exclusive_or import exclusive_or
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, brief, listing, plural
-from circuitnet.model.gates import NAND, NOT, gate
+from circuitnet.model.gates import NOT, gate
 from circuitnet.model.limits import limits
-from circuitnet.model.netlist import Netlist, bind, constant, repeats, repetitions
+from circuitnet.model.netlist import bind, constant, repeats, repetitions
 from circuitnet.model.neuron import Neuron
 
 UNKNOWN = -1  # the width of a signal that depends on a mistake, or on a size that is not given
@@ -227,19 +227,5 @@ def _made_to_measure(
 
 def _gate(name: str, fan_in: int) -> Neuron | Circuit:
     if name in ("xor", "xnor"):
-        return _exclusive_or(name, fan_in)
+        return exclusive_or(name, fan_in)
     return NOT if name == "not" else gate(name, fan_in)
-
-
-@lru_cache(maxsize=64)
-def _exclusive_or(name: str, fan_in: int) -> Circuit:
-    """No one neuron computes these, so they are parts made of NANDs."""
-    from circuitnet import builders
-
-    if (name, fan_in) == ("xor", 2):
-        return builders.xor()
-    net = Netlist(name)
-    bits = [net.input(port) for port in _gate_inputs(Call(name, ()), fan_in)]
-    odd = net.add(builders.xor(), *bits) if fan_in == 2 else net.add(builders.parity(fan_in), bits)
-    net.output("y", odd if name == "xor" else net.add(NAND, odd, odd))
-    return net.build()

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import gc
 import re
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from circuitnet.formats.cnet.calls import Part
@@ -25,25 +22,14 @@ from circuitnet.model.errors import (
 )
 from circuitnet.model.limits import limits
 from circuitnet.model.neuron import Neuron
+from circuitnet.system.collector import collector_paused
 
 # A loop shows only when its circuit is built. Circuits that the top does not use are built too,
 # up to this many connections in all, which trades a fraction of a second for hearing of theirs.
 _SPARE_CONNECTIONS = 200_000
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Reading makes many objects and no garbage; looking for some takes a third of the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
-@_collector_paused()
+@collector_paused()
 def read(text: str, source: Source, top: str | None, load: Load) -> Circuit:
     """The last circuit, or the one that `top` names. `load` reads used files of other formats."""
     reader = _Reader(text, source, load)
@@ -51,7 +37,7 @@ def read(text: str, source: Source, top: str | None, load: Load) -> Circuit:
     return chosen if isinstance(chosen, Circuit) else reader.build([chosen], top=chosen)[0]
 
 
-@_collector_paused()
+@collector_paused()
 def read_all(text: str, source: Source, load: Load) -> list[Circuit]:
     """Each of the file's own circuits that needs no size, and the others at their tests' sizes."""
     reader = _Reader(text, source, load)
