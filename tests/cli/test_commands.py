@@ -144,7 +144,7 @@ def test_an_output_is_never_a_file_that_was_read(cli, output):
     before = Path(output).read_text()
     status, _, err = cli("convert", "top.cnet", output)
     assert (status, Path(output).read_text()) == (2, before)
-    assert "is read from that file" in err
+    assert "it is one of the inputs" in err
 
 
 def test_draw_replaces_an_old_picture_but_not_its_netlist(cli):
