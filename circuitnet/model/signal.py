@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NoReturn
 
 from circuitnet.model.errors import CircuitError, plural
 from circuitnet.model.nets import Nets
@@ -42,6 +43,12 @@ class Signal:
 
     def __bool__(self) -> bool:
         raise CircuitError("a signal has no value while a circuit is being built; add a gate")
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise CircuitError(
+            "a signal has no value while a circuit is being built;"
+            " add the gate to the netlist, as in net.add(AND, a, b)"
+        )
 
     def __repr__(self) -> str:
         return f"<Signal of {plural(len(self), 'bit')}>"

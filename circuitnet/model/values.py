@@ -19,11 +19,12 @@ def whole(value: object, what: str) -> Value:
     """`value` as an int, or as an array of numpy's or Python's integers, with nothing rounded."""
     if isinstance(value, int):
         return int(value)
-    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
-        raise CircuitError(f"{what} has masked values; fill or drop them first")
+    _refuse_masked(value, what)
     array = np.asarray(value) if hasattr(value, "dtype") else _from_sequence(value, what)
     if array.dtype.kind == "b":
         array = array.view(np.uint8)
+        if array.max(initial=0) > 1:  # Pillow, for one, stores True as 255
+            array = (array != 0).astype(np.uint8)
     elif array.dtype.kind == "f":
         array = _from_floats(array, what)
     elif array.dtype.kind == "O":
@@ -33,9 +34,23 @@ def whole(value: object, what: str) -> Value:
     return array if array.ndim else int(array)
 
 
+def _refuse_masked(value: object, what: str) -> None:
+    """numpy drops the mask of an array that it converts, also of one that is a row in a list."""
+    pending = [value]
+    seen = set()  # a list can hold itself
+    for item in pending:
+        if isinstance(item, np.ma.MaskedArray) and np.ma.is_masked(item):
+            raise CircuitError(f"{what} has masked values; fill or drop them first")
+        if isinstance(item, list | tuple) and item and not np.isscalar(item[0]):
+            pending += [] if id(item) in seen else item
+            seen.add(id(item))
+
+
 def _from_sequence(value: object, what: str) -> Array:
     try:
         array = np.asarray(value)
+    except CircuitError:
+        raise
     except ValueError:
         raise CircuitError(f"{what} has rows of different lengths") from None
     # Left to itself, numpy rounds [2**63 + 1, 1] to floats.

@@ -71,3 +71,21 @@ def test_only_scalars_broadcast():
 def test_bits_come_lowest_first(value, width):
     assert to_bits(value, width) == [value >> bit & 1 for bit in range(width)]
     assert from_bits(to_bits(value, width)) == value % 2**width
+
+
+def test_a_boolean_is_one_whichever_byte_holds_it():
+    pixels = np.array([0, 1, 255], np.uint8).view(bool)
+    assert cn.simulate(cn.builders.adder(8), a=pixels, b=0)["sum"].tolist() == [0, 1, 1]
+
+
+def test_a_masked_row_in_a_list_is_refused():
+    row = np.ma.array([1, 2], mask=[False, True])
+    for rows in ([[3, 4], row], [[row]], (row,)):
+        with pytest.raises(cn.CircuitError, match="masked"):
+            whole(rows, "a")
+
+
+def test_calling_a_gate_on_signals_points_to_add():
+    a = cn.Netlist().input("a")
+    with pytest.raises(cn.CircuitError, match=r"net\.add\(AND"):
+        cn.AND(a, a)
