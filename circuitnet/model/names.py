@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from circuitnet.model.indexing import Indices
 
 _BIT = re.compile(r"(.+)\[(\d{1,9})(?::(\d{1,9}))?\]", re.DOTALL)
 _UNNAMED = re.compile(r"n(\d{1,10})_*")
+_MOST_CANDIDATES = 50_000  # for a mistyped name; more would delay the error
 
 
 def find_signal(circuit: Circuit, path: str) -> Indices:
@@ -23,7 +25,8 @@ def find_signal(circuit: Circuit, path: str) -> Indices:
         known = level.parts
         dot = next((m.start() for m in re.finditer(r"\.", rest) if rest[: m.start()] in known), 0)
         if not dot:
-            hint = suggest(path, (name for name, _ in all_signals(circuit)))
+            candidates = islice(all_signals(circuit), _MOST_CANDIDATES)
+            hint = suggest(path, (name for name, _ in candidates))
             raise CircuitError(f"{circuit.title} has no signal {path!r}{hint}")
         parts.append(known[rest[:dot]])
         level, rest = parts[-1].circuit, rest[dot + 1 :]
@@ -32,10 +35,12 @@ def find_signal(circuit: Circuit, path: str) -> Indices:
     return nodes
 
 
-def find_signals(circuit: Circuit, patterns: str | Iterable[str]) -> dict[str, Indices]:
+def find_signals(circuit: Circuit, patterns: str | Iterable[str] | None) -> dict[str, Indices]:
     """The signals that `patterns` name. `*` stands for any text and `?` for one character."""
     found: dict[str, Indices] = {}
-    for pattern in [patterns] if isinstance(patterns, str) else patterns:
+    if isinstance(patterns, str) or not isinstance(patterns, Iterable):
+        patterns = [] if patterns is None else [patterns]
+    for pattern in patterns:
         if not isinstance(pattern, str):
             raise CircuitError(f"a signal's name is text, not {pattern!r}")
         start = re.split(r"[*?]", pattern)[0]
@@ -63,7 +68,7 @@ def all_signals(circuit: Circuit, start: str = "") -> Iterator[tuple[str, Indice
 def node_names(circuit: Circuit) -> list[str]:
     """One name for each node: its outermost. A neuron that has none is `n` and its number."""
     names = ["0", "1"] + [""] * (circuit.node_count - 2)
-    levels = [(prefix, level, nodes.tolist()) for prefix, level, nodes in _levels(circuit, "")]
+    levels = [(prefix, level, nodes.tolist()) for prefix, level, nodes in _levels(circuit, None)]
     bit_names = cache(_bit_names)
     for prefix, level, nodes in levels:
         for local, name in bit_names(level).items():
@@ -77,14 +82,20 @@ def node_names(circuit: Circuit) -> list[str]:
     return names
 
 
-def _levels(circuit: Circuit, start: str) -> Iterator[tuple[str, Circuit, Indices]]:
-    """The circuit and its parts, breadth first: each one's path, and its nodes in `circuit`."""
+def _levels(circuit: Circuit, start: str | None) -> Iterator[tuple[str, Circuit, Indices]]:
+    """The circuit and its parts, breadth first: each one's path, and its nodes in `circuit`.
+
+    Only paths that can begin with `start` are followed. With None, only those that can name a
+    further node are: no limit bounds the number of parts within a part that has no neuron.
+    """
     levels = [("", circuit, np.arange(circuit.node_count, dtype=np.int32))]
     for prefix, level, nodes in levels:
         yield prefix, level, nodes
+        if start is None and not level.neuron_count:
+            continue
         for part in level.parts.values():
             path = f"{prefix}{part.name}."
-            if path.startswith(start) or start.startswith(path):
+            if not start or path.startswith(start) or start.startswith(path):
                 levels.append((path, part.circuit, nodes[part.nodes]))
 
 

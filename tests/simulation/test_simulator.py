@@ -217,3 +217,9 @@ def test_compiled_code_dies_with_its_circuit():
     del circuit
     gc.collect()
     assert alive() is None
+
+
+def test_probes_may_be_none_but_not_a_number():
+    assert cn.Simulator(cn.NOT, probes=None).simulate(x1=0) == {"y": 1}
+    with pytest.raises(cn.CircuitError, match="name is text"):
+        cn.Simulator(cn.NOT, probes=3)

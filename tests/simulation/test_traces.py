@@ -83,3 +83,11 @@ def test_the_prompt_shows_only_the_start_of_a_long_trace():
 def test_bad_inputs_are_refused(inputs, message):
     with pytest.raises(cn.CircuitError, match=message):
         cn.trace(xor(), inputs)
+
+
+def test_a_vast_tree_of_plain_connections_is_not_walked():
+    levels = "".join(f"circuit c{n + 1}(a) -> y\ny = c{n}(c{n}(a))\n" for n in range(40))
+    circuit = cn.parse(f"circuit c0(a) -> y\ny = a\n{levels}circuit top(a) -> y\ny = not(c40(a))")
+    assert "not(a)" in str(cn.trace(circuit, a=1))
+    with pytest.raises(cn.CircuitError, match="has no signal"):
+        cn.Simulator(circuit, probes="nothing")
