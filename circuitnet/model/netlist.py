@@ -121,7 +121,7 @@ class Netlist:
             return constant(int(operand), 1 if width is None else _width(width), place)
         nets = self._join(operand, place).nets
         if width is not None and len(nets) != width:
-            raise CircuitError(f"{place} is {plural(width, 'bit')} wide, but is given {len(nets)}")
+            raise CircuitError(wrong_width(place, width, len(nets)))
         return nets
 
     def _join(self, operand: Operand, place: str) -> Signal:
@@ -207,6 +207,10 @@ def constant(value: int, width: int, place: str) -> list[int]:
             f"{brief(value)} does not fit in {place}, which is {plural(width, 'bit')} wide"
         )
     return to_bits(value, width)
+
+
+def wrong_width(place: str, width: int, given: int) -> str:
+    return f"{place} is {plural(width, 'bit')} wide, but is given {plural(given, 'bit')}"
 
 
 def _width(width: int) -> int:

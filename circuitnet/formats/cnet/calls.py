@@ -15,7 +15,7 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, brief, listing, plural
 from circuitnet.model.gates import NOT, gate
 from circuitnet.model.limits import limits
-from circuitnet.model.netlist import bind, constant, repeats, repetitions
+from circuitnet.model.netlist import bind, constant, repeats, repetitions, wrong_width
 from circuitnet.model.neuron import Neuron
 
 UNKNOWN = -1  # the width of a signal that depends on a mistake, or on a size that is not given
@@ -53,8 +53,11 @@ class _Ports:
     repeats: bool = True
 
 
-def shape_of_call(callee: Callee, call: Call, given: Sequence[Given]) -> Shape | None:
-    """Check a call and say what it makes. None if that depends on a width that is UNKNOWN."""
+def shape_of_call(callee: Callee, call: Call, given: Sequence[Given], wanted: int) -> Shape | None:
+    """Check a call and say what it makes. None if that depends on a width that is UNKNOWN.
+
+    Integers given to a one-bit part are as wide as its buses, or else `wanted` bits wide.
+    """
     widths, size_names = _declared(callee, call, len(given))
     positional = len(given) - len(call.keywords)
     named = {keyword: positional + number for number, keyword in enumerate(call.keywords)}
@@ -67,8 +70,10 @@ def shape_of_call(callee: Callee, call: Call, given: Sequence[Given]) -> Shape |
     part, ports = _made_to_measure(callee, list(widths), sizes)
     signals = {port: width for port, width in arguments.items() if isinstance(width, int)}
     copies = repetitions(call.name, signals) if ports.repeats else 1
-    if ports.repeats and copies == 1 and UNKNOWN in given:
-        return None
+    if ports.repeats and copies == 1:
+        copies = wanted
+        if UNKNOWN in (wanted, *given):
+            return None
     inputs: list[int | list[int]] = []
     for port, argument in arguments.items():
         width, place = ports.inputs[port] * copies, f"input {port!r} of {ports.title}"
@@ -77,7 +82,7 @@ def shape_of_call(callee: Callee, call: Call, given: Sequence[Given]) -> Shape |
         elif ports.repeats or argument in (width, UNKNOWN):
             inputs.append(operand_of[port])
         else:
-            raise CircuitError(f"{place} is {plural(width, 'bit')} wide, but is given {argument}")
+            raise CircuitError(wrong_width(place, width, argument))
     as_they_stand = copies == 1 and inputs == list(range(len(given)))
     outputs = tuple(width * copies for width in ports.outputs.values())
     return Shape(outputs, part, copies, None if as_they_stand else inputs)

@@ -35,9 +35,9 @@ from circuitnet.formats.cnet.syntax import (
     Text,
 )
 from circuitnet.formats.widths import WidthInference
-from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, brief, plural, printable
+from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, brief, printable
 from circuitnet.model.limits import limits
-from circuitnet.model.netlist import constant
+from circuitnet.model.netlist import constant, wrong_width
 
 Key = str | Step  # a signal, or the result of a nested step
 
@@ -182,8 +182,10 @@ class _Planner(WidthInference[Step, Key]):
             return self._shape_of_count(step, given)
         if any(counted) and not isinstance(action, Inequality):
             raise CircuitError(_COUNT_OUTSIDE)
+        wanted = self._stated_width(step) if Constant in map(type, given) else 1
         key = (
             action,
+            wanted,
             None if step.targets is None else len(step.targets),
             len(given),
             *given,
@@ -191,8 +193,16 @@ class _Planner(WidthInference[Step, Key]):
         )
         shape = self._known.get(key)
         if shape is None:
-            shape = self._known[key] = self._work_out(step, given, counted or [False] * len(given))
+            counted = counted or [False] * len(given)
+            shape = self._known[key] = self._work_out(step, given, counted, wanted)
         return shape
+
+    def _stated_width(self, step: Step) -> int:
+        """The width that the header or a slice gives the step's left side, or else 1."""
+        for target in step.targets or ():
+            if isinstance(target, Slice) or target in self.definition.outputs:
+                return self._width_of(target) or 1
+        return 1
 
     def _given(self, operand: Operand, step: Step) -> Given:
         try:
@@ -212,12 +222,14 @@ class _Planner(WidthInference[Step, Key]):
         except (CircuitError, SizeUnknown) as error:
             return self._fail(error, step.line)
 
-    def _work_out(self, step: Step, given: list[Given], counted: list[bool]) -> Shape | None:
+    def _work_out(
+        self, step: Step, given: list[Given], counted: list[bool], wanted: int
+    ) -> Shape | None:
         action = step.action
         if isinstance(action, Call):
             callee = self.scope.callees[action.name]
             check_targets(step, action.name, output_names(callee))
-            return shape_of_call(callee, action, given)
+            return shape_of_call(callee, action, given, wanted)
         check_targets(step, "", [""])
         if not isinstance(action, Inequality):
             return shape_of_join(given)
@@ -266,8 +278,8 @@ class _Planner(WidthInference[Step, Key]):
                     step.line,
                 )
             else:
-                wide = f"{self._spell(target)} is {plural(wanted or 0, 'bit')} wide"
-                self.report(f"{wide}, but is given {width}{self._hiding(step)}", step.line)
+                message = wrong_width(self._spell(target), wanted or 0, width)
+                self.report(message + self._hiding(step), step.line)
 
     def _width_of(self, target: Target | Step) -> int | None:
         if isinstance(target, Slice):

@@ -203,3 +203,17 @@ def test_inner_signals_have_paths():
 def test_test_lines_are_kept_with_their_lines():
     circuit = cn.parse("circuit f(a[4]) -> y[4], z\ntest -1 -> 0xf, _\ny = a\nz = 0")
     assert [(t.inputs, t.outputs, t.line) for t in circuit.tests] == [((15,), (15, None), 2)]
+
+
+@pytest.mark.parametrize(
+    ("body", "values"),
+    [
+        ("y = mux(s, 5, 9)", [5, 9]),
+        ("y = t\nt[0:4] = mux(s, 1, -1)", [1, 15]),
+        ("y[0] = mux(s, 0, 1)\ny[1:4] = mux(s, 0, 1)", [0, 3]),
+        ("_, y = dmux(s, 6)", [0, 6]),
+    ],
+)
+def test_integers_without_a_bus_take_their_width_from_the_left_side(body, values):
+    circuit = cn.parse(f"circuit c(s) -> y[4]\n{body}")
+    assert cn.simulate(circuit, s=[0, 1])["y"].tolist() == values
