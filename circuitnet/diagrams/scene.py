@@ -1,0 +1,116 @@
+"""One view of a circuit, as items in columns and the links between them, with no geometry.
+
+Each item, link, trunk and group has an id, which is also the id of its `<g>` in the SVG. Text is
+drawn apart from shapes, each line in a `<g class="node text">` whose id is its owner's id, a dash
+and its role: `n7-name`, `n7-bias`, `e3-label`.
+
+`Diagram.live_svg()` leaves room for any values, in lines that hold a placeholder:
+
+- `<item>-value`, for ports and neurons: a bare number, such as `1` or `200`
+- `<item>-sum`, for neurons, unless labels are thinned out: `sum 0.2`
+- `<item>-value<pin>`, for each output pin of a part: a bare number
+- `<item>-value`, for overview blocks: `12 at 1`
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal
+
+from circuitnet.model.indexing import Indices
+
+# An echo repeats a signal by name where a link would otherwise have to run from right to left.
+Kind = Literal["input", "output", "constant", "neuron", "part", "block", "echo"]
+View = Literal["layers", "parts", "overview"]
+
+
+@dataclass(frozen=True, eq=False)
+class Pin:
+    """A port of a part, with the outer circuit's nodes on it, low bit first."""
+
+    name: str
+    nodes: Indices
+
+
+@dataclass(frozen=True, eq=False)
+class Item:
+    """One shape. `nodes` are a port's bits, low first, or the neurons that the shape stands for."""
+
+    id: str
+    kind: Kind
+    name: str
+    column: int
+    nodes: Indices
+    details: tuple[str, ...] = ()  # further lines of text
+    inputs: tuple[Pin, ...] = ()
+    outputs: tuple[Pin, ...] = ()
+    groups: tuple[str, ...] = ()  # the ids of those around it, outermost first
+    profile: tuple[float, ...] = ()  # a block's layer sizes, as shares of the largest anywhere
+
+
+@dataclass(frozen=True, eq=False)
+class Link:
+    """A line between two items, which carries `nodes`; in an overview, `count` connections."""
+
+    id: str
+    source: str
+    target: str
+    nodes: Indices
+    weight: Fraction | None = None  # only into a neuron
+    label: str = ""
+    source_pin: int = 0
+    target_pin: int = 0
+    count: int = 0
+
+    @property
+    def trunk(self) -> str:
+        """The id of the line that it shares with its source's other links, if it skips a column."""
+        return f"t{self.source}_{self.source_pin}"
+
+
+@dataclass(frozen=True)
+class Group:
+    """A frame around an opened part."""
+
+    id: str
+    name: str
+    path: str
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """In the "layers" view, a neuron's column is its layer. `notes` say what is left out."""
+
+    title: str
+    view: View
+    headings: tuple[str, ...]  # one for each column
+    items: tuple[Item, ...]
+    links: tuple[Link, ...]
+    groups: tuple[Group, ...] = ()
+    notes: tuple[str, ...] = ()
+    subtitle: str = ""
+
+    @cached_property
+    def by_id(self) -> dict[str, Item]:
+        return {item.id: item for item in self.items}
+
+    @cached_property
+    def trunks(self) -> dict[str, list[Link]]:
+        """The links that branch from each trunk: those that skip a column."""
+        trunks: dict[str, list[Link]] = {}
+        for link in self.links:
+            if self.by_id[link.target].column > self.by_id[link.source].column + 1:
+                trunks.setdefault(link.trunk, []).append(link)
+        return trunks
+
+    @cached_property
+    def segments(self) -> int:
+        """What a layout's time depends on: each item, each link, and each column of each trunk."""
+        column = {item.id: item.column for item in self.items}
+        passes = sum(
+            max(column[link.target] for link in links) - column[links[0].source] - 1
+            for links in self.trunks.values()
+        )
+        return len(self.items) + len(self.links) + passes
