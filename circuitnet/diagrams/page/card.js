@@ -1,0 +1,91 @@
+// The card that explains what is pointed at: a neuron's sum, or the values of some signals.
+
+const MOST_ROWS = 12;
+const MOST_DIGITS = 80; // of a bus's value; the panel shows a port's in full
+
+function tableRow(cells, attributes = {}, tag = "td") {
+  return element("tr", attributes, cells.map((cell) => element(tag, {}, [cell])));
+}
+
+function cardOf(item, state) {
+  const { kind, name, nodes, inputs, outputs } = item;
+  if (kind === "neuron") return neuronCard(item, state);
+  if (kind !== "part" && kind !== "block") {
+    const what = kind === "echo" ? "signal" : kind;
+    const note = nodes.length > 1 ? `${what}, ${plural(nodes.length, "bit")}` : what;
+    return signalsCard(name, note, [[{ name: "value", nodes }]], state);
+  }
+  const firing = state.layerOf(nodes) > state.layer ? "" : `, ${state.ones(nodes).toLocaleString("en")} firing`;
+  return signalsCard(name, plural(nodes.length, "neuron") + firing, [inputs, outputs], state);
+}
+
+/** Each weight times its input, the bias, the sum, and what follows from it. */
+function neuronCard({ name, nodes: [node] }, state) {
+  const { simulator } = state;
+  const { weights, bias, scale, gate } = simulator.neuron(node);
+  const number = (top) => spellFraction(top, scale);
+  const terms = Array.from(simulator.reads(node), (source, i) => {
+    const x = state.bit(source);
+    return { source, x, weight: weights[i], product: x ? BigInt(weights[i]) : 0n };
+  });
+  const listed = terms.length > MOST_ROWS ? terms.slice(0, MOST_ROWS - 1) : terms;
+  const rows = listed.map(({ source, x, weight, product }) => {
+    const cells = [number(weight), String(x ?? "?"), x === null ? "?" : number(product)];
+    return tableRow([state.name(source), ...cells], { class: x ? "active" : "" });
+  });
+  const rest = terms.slice(listed.length);
+  if (rest.length) {
+    const total = number(rest.reduce((sum, term) => sum + term.product, 0n));
+    const known = rest.every((term) => term.x !== null);
+    rows.push(tableRow([`${rest.length} more`, "", "", known ? total : "?"]));
+  }
+  const output = state.bit(node);
+  const sum = output === null ? "?" : number(simulator.sum(node));
+  const layer = simulator.layers[node];
+  const verdict =
+    output === null
+      ? `Waits for the signal to reach layer ${layer}.`
+      : `${sum} ${output ? "> 0, so it fires: 1" : "≤ 0, so it does not fire: 0"}`;
+  return [
+    heading(name, `${gate ? gate.toUpperCase() : "neuron"}, layer ${layer}`),
+    element("table", {}, [
+      tableRow(["input", "w", "x", "w·x"], {}, "th"),
+      ...rows,
+      tableRow(["bias b", "", "", number(bias)], { class: "active" }),
+      tableRow(["w·x + b", "", "", sum], { class: "total" }),
+    ]),
+    element("p", { class: output ? "verdict on" : "verdict" }, [verdict]),
+  ];
+}
+
+/** Lists of named signals with their values, and a rule between lists. */
+function signalsCard(title, note, lists, state) {
+  const bodies = lists.map((signals) => {
+    const rows = signals
+      .slice(0, MOST_ROWS)
+      .map(({ name, nodes }) => tableRow([name, shorten(state.spell(nodes), MOST_DIGITS)]));
+    if (signals.length > MOST_ROWS) rows.push(tableRow([`${signals.length - MOST_ROWS} more`, ""]));
+    return element("tbody", {}, rows);
+  });
+  return [heading(title, note), element("table", {}, bodies)];
+}
+
+function heading(title, note) {
+  return element("h3", {}, [element("span", {}, [title]), element("small", {}, [note])]);
+}
+
+/** Show the card beside `box`, on a side that hides as little of its inputs as there is room for. */
+function showCard(contents, box) {
+  const card = byId("card");
+  card.replaceChildren(...contents);
+  card.hidden = false;
+  const [gap, width, height] = [12, card.offsetWidth, card.offsetHeight];
+  const floor = byId("stage").getBoundingClientRect().bottom;
+  let [left, top] = [box.right + gap, (box.top + box.bottom - height) / 2];
+  if (left + width > innerWidth - gap) {
+    top = box.bottom + gap + height < floor ? box.bottom + gap : box.top - gap - height;
+  }
+  const within = (at, most) => `${Math.max(gap, Math.min(at, most - gap))}px`;
+  card.style.left = within(left, innerWidth - width);
+  card.style.top = within(top, floor - height);
+}

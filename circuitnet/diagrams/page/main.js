@@ -1,0 +1,86 @@
+// Reading the data, and joining the page's controls to it.
+
+const MOST_SPOKEN = 16; // outputs that the status line reads aloud
+
+async function readData() {
+  const text = atob(byId("data").textContent);
+  const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  return addUpGaps(await new Response(stream).json());
+}
+
+function addUpGaps(data) {
+  const addUp = ({ gaps }) => {
+    let total = 0;
+    return gaps.map((gap) => (total += gap));
+  };
+  const { network, inputs, outputs, items, links } = data;
+  const pins = items.flatMap((item) => [...item.inputs, ...item.outputs]);
+  for (const holder of [inputs, outputs, items, links, pins].flat()) holder.nodes = addUp(holder.nodes);
+  network.layers = addUp(network.layers);
+  return data;
+}
+
+function showProgress({ outputs }, state) {
+  const { layer, at, last, stops, settled, playing } = state.playback;
+  const [here, depth] = [layer, stops[last]].map((number) => number.toLocaleString("en"));
+  const progress = settled
+    ? `Settled after ${plural(layer, "layer")}`
+    : layer === 0
+      ? "Inputs only"
+      : `Layer ${here} of ${depth}`;
+  const values = outputs
+    .slice(0, settled ? MOST_SPOKEN : 0)
+    .map(({ name, nodes }) => `${name} = ${shorten(state.spell(nodes), MOST_DIGITS)}`);
+  setText(byId("progress"), progress);
+  setText(byId("status"), playing ? "" : [progress, ...values].join(", "));
+  setText(byId("play"), playing ? "Pause" : "Play");
+  Object.assign(byId("layer"), { max: last, value: at, ariaValueText: progress });
+}
+
+function connectControls(state, viewport) {
+  const { playback } = state;
+  const commands = [
+    { button: "play", keys: ["p"], run: () => playback.toggle() },
+    { button: "step", keys: ["s", "pagedown"], run: () => playback.step() },
+    { button: "back", keys: ["b", "pageup"], run: () => playback.seek(playback.at - 1) },
+    { button: "zoom-in", keys: ["+", "="], run: () => viewport.zoom(ZOOM_STEP) },
+    { button: "zoom-out", keys: ["-"], run: () => viewport.zoom(1 / ZOOM_STEP) },
+    { button: "fit", keys: ["0"], run: () => viewport.fit() },
+    { keys: ["home"], run: () => playback.seek(0) },
+    { keys: ["end"], run: () => playback.seek(Infinity) },
+  ];
+  for (const { button, run } of commands) if (button) byId(button).addEventListener("click", run);
+  addEventListener("keydown", (event) => {
+    const command = commands.find(({ keys }) => keys.includes(event.key.toLowerCase()));
+    const typing = event.target.matches(".bus input, select");
+    if (!command || typing || event.altKey || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    command.run();
+  });
+  byId("layer").addEventListener("input", ({ target }) => playback.seek(target.valueAsNumber));
+
+  const readSettings = () => {
+    state.radix = byId("radix").value;
+    state.autoplay = byId("autoplay").checked;
+    state.onChange();
+  };
+  for (const id of ["radix", "autoplay"]) byId(id).addEventListener("change", readSettings);
+  readSettings(); // a browser may have restored them
+}
+
+const data = await readData();
+const state = new State(data);
+const updatePorts = showPorts(data, state);
+const updatePicture = showPicture(data, state);
+const viewport = new Viewport(byId("stage"), document.querySelector("#stage svg"));
+const pointing = new Pointing(data, state, viewport);
+viewport.onMove = () => pointing.update();
+state.onChange = () => {
+  updatePorts();
+  updatePicture();
+  showProgress(data, state);
+  pointing.update();
+};
+connectControls(state, viewport);
+document.body.ariaBusy = false;

@@ -1,0 +1,57 @@
+// How far the signal has travelled, and moving it on.
+
+const FRAME_MS = 450; // long enough to follow one layer
+const PLAY_MS = 4000; // a deep circuit plays faster, so as to take no longer than this
+const MOST_FRAMES = 40; // and beyond this many stops, it skips some
+
+/** `stops` are the layers at which something on the page changes, from 0 upward. */
+class Playback {
+  #timer = null;
+
+  constructor(stops, onChange) {
+    Object.assign(this, { stops, onChange, last: stops.length - 1, at: stops.length - 1 });
+  }
+
+  get layer() {
+    return this.stops[this.at];
+  }
+
+  get playing() {
+    return this.#timer !== null;
+  }
+
+  get settled() {
+    return this.at === this.last;
+  }
+
+  /** Go to a stop, and stay there. */
+  seek(at) {
+    clearInterval(this.#timer);
+    this.#timer = null;
+    this.at = Math.max(0, Math.min(at, this.last));
+    this.onChange();
+  }
+
+  step() {
+    this.seek(this.settled ? 0 : this.at + 1);
+  }
+
+  toggle() {
+    if (this.playing) this.seek(this.at);
+    else this.play(this.settled ? 0 : this.at);
+  }
+
+  play(from) {
+    if (from >= this.last) return this.seek(from);
+    const stride = Math.ceil(this.last / MOST_FRAMES);
+    const advance = () => {
+      this.at += stride;
+      if (this.at >= this.last) this.seek(this.last);
+      else this.onChange();
+    };
+    clearInterval(this.#timer);
+    this.#timer = setInterval(advance, Math.min(FRAME_MS, (PLAY_MS * stride) / this.last));
+    this.at = from;
+    this.onChange();
+  }
+}
