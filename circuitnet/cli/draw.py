@@ -1,4 +1,6 @@
-"""`circuitnet draw`: the layered diagram."""
+"""`circuitnet draw`: the diagram."""
+
+from typing import Any
 
 import click
 
@@ -9,20 +11,42 @@ from circuitnet.cli import arguments
 @arguments.circuit
 @arguments.values
 @click.option(
-    "-o", "--output", metavar="FILE", required=True, help="An .svg, .png, .pdf or .dot file."
+    "-o", "--output", metavar="FILE", required=True, help="An .svg, .png, .pdf, .dot or .html file."
+)
+@click.option(
+    "--expand", metavar="N|all", help="Open N levels of parts, or put every neuron in its layer."
+)
+@click.option(
+    "--cone",
+    metavar="NAME",
+    multiple=True,
+    help="Draw only what feeds this signal; * matches any text. Can be repeated.",
+)
+@click.option("--overview", is_flag=True, help="Draw the layers' sizes and their connections.")
+@click.option(
+    "--labels", type=click.Choice(["full", "names", "none"]), help="How much text neurons carry."
 )
 @arguments.top
-def command(spec: str, values: tuple[str, ...], output: str, top: str | None) -> None:
+def command(
+    spec: str, values: tuple[str, ...], output: str, top: str | None, **options: Any
+) -> None:
     """Draw the layers, with weights and biases.
 
-    Given a value for each input, the picture also shows each sum, and which neurons fire.
+    Given a value for each input, the picture also shows each sum, and which neurons fire. With no
+    options, it is the most detailed view that stays readable.
 
     \b
     Examples:
       circuitnet draw xor_perceptrons -o xor.svg
       circuitnet draw full_adder -o adder.png a=1 b=1 cin=0
+      circuitnet draw alu -o alu.html --expand 1
+      circuitnet draw adder:32 -o bit.pdf --cone 'sum[2]'
     """
     from circuitnet.diagrams.diagram import draw
 
+    expand = options["expand"]
+    if expand and expand.isdecimal() and len(expand) < 10:
+        options["expand"] = int(expand)
+    options["cone"] = options["cone"] or None
     circuit = arguments.find_apart_from(output, spec, top)
-    draw(circuit, arguments.read_inputs(values) or None).save(output)
+    draw(circuit, arguments.read_inputs(values) or None, **options).save(output)

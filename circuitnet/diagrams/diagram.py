@@ -3,47 +3,96 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import graphviz
 
-from circuitnet.diagrams.layered import layered
+from circuitnet.diagrams.boxes import Dress
+from circuitnet.diagrams.painting import paint
 from circuitnet.diagrams.rendering import render
+from circuitnet.diagrams.scene import Scene
+from circuitnet.diagrams.selection import select
+from circuitnet.diagrams.views import Expand, Labels, choose, labels_for
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.simulation.traces import trace
+from circuitnet.simulation.traces import Trace, trace
 from circuitnet.system.files import PathLike, writing
 
-FORMATS = ("svg", "png", "pdf", "dot")
+FORMATS = ("svg", "png", "pdf", "dot", "html")
 
 
-def draw(circuit: Circuit | Neuron, inputs: Mapping[str, Any] | None = None) -> Diagram:
-    """The circuit's layers from left to right. Given `inputs`, it shows each sum and what fires."""
+def draw(
+    circuit: Circuit | Neuron,
+    inputs: Mapping[str, Any] | None = None,
+    *,
+    expand: Expand = None,
+    cone: str | Iterable[str] | None = None,
+    overview: bool = False,
+    labels: Labels | None = None,
+) -> Diagram:
+    """The circuit from left to right, in the most detailed view that stays readable.
+
+    Given `inputs`, it shows each sum and what fires. `expand` opens that many levels of parts, or
+    with "all" puts every neuron in its layer. `cone` keeps only what feeds the named signals.
+    `overview` sums up the layers. `labels` is "full", "names" or "none".
+    """
     circuit = as_circuit(circuit)
-    return Diagram(layered(circuit, None if inputs is None else trace(circuit, inputs)))
+    values = None if inputs is None else trace(circuit, inputs)
+    scene = choose(select(circuit, cone), expand, overview)
+    return Diagram(circuit, scene, values, labels_for(scene, labels))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Diagram:
-    """Changes to `graph` show in what is saved."""
+    """One view of `circuit`. Changes to `graph` show in the pictures that are saved."""
 
-    graph: graphviz.Digraph
+    circuit: Circuit
+    scene: Scene
+    trace: Trace | None
+    labels: Labels
+
+    @property
+    def inputs(self) -> dict[str, int] | None:
+        """The values that are shown, if any."""
+        return self.trace.inputs if self.trace else None
+
+    @cached_property
+    def graph(self) -> graphviz.Digraph:
+        """The picture, with every position set."""
+        return paint(Dress(self.scene, self.circuit, self.labels, self.trace))
+
+    def live_svg(self) -> str:
+        """An SVG in which nothing is shown as firing, with room for a script to write any values."""
+        values = self.trace or trace(self.circuit, dict.fromkeys(self.circuit.inputs, 0))
+        graph = paint(Dress(self.scene, self.circuit, self.labels, values, live=True))
+        return render(graph.source, "svg").decode()
 
     def save(self, path: PathLike) -> None:
-        """Write the picture as svg, png, pdf or dot, by the extension of `path`."""
+        """Write svg, png, pdf, dot or html, by the extension of `path`."""
         format = os.path.splitext(path)[1][1:].lower()
         if format not in FORMATS:
             extensions = ", ".join(f".{known}" for known in FORMATS)
             raise CircuitError(
                 f"cannot write {os.fspath(path)}: a diagram's name ends in one of {extensions}"
             )
-        source = self.graph.source
         with writing(path, binary=True) as file:
-            file.write(source.encode() if format == "dot" else render(source, format))
+            file.write(self._as(format))
+
+    def _as(self, format: str) -> bytes:
+        if format == "html":
+            from circuitnet.diagrams.page import page
+
+            return page(self).encode()
+        source: str = self.graph.source
+        return source.encode() if format == "dot" else render(source, format)
 
     def _repr_svg_(self) -> str:
-        return render(self.graph.source, "svg").decode()
+        return self._as("svg").decode()
+
+    def __repr__(self) -> str:
+        return f"<Diagram of {self.scene.title}: {self.scene.view} view>"

@@ -1,0 +1,232 @@
+"""What each item looks like: its size, its lines of text, and where links leave and enter it."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import lru_cache
+from typing import Literal
+
+from circuitnet.diagrams.lettering import bus_value, number, short, width
+from circuitnet.diagrams.scene import Item, Link, Scene
+from circuitnet.diagrams.views import Labels
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import plural
+from circuitnet.model.gates import gate_name
+from circuitnet.model.indexing import Indices
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import from_bits
+from circuitnet.simulation.traces import Trace
+
+LINK_TEXT = 10
+BAR_ROOM = 64  # the height of an overview's tallest bar
+_LEADING = 1.3
+_MADE_UP = re.compile(r".*\.n\d+_*", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Line:
+    """Text whose middle is `y` below its box's. `room` is the widest text that may replace it."""
+
+    role: str
+    text: str
+    size: float = 10
+    style: Literal["plain", "bold", "muted"] = "plain"
+    align: Literal["left", "middle", "right", "after"] = "middle"
+    y: float = 0
+    room: str = ""
+
+    @property
+    def width(self) -> float:
+        return max(width(text, self.size, self.style == "bold") for text in (self.text, self.room))
+
+
+@dataclass
+class Box:
+    """Heights are measured down from the middle. `before` and `after` are room for outer text."""
+
+    width: float
+    height: float
+    lines: list[Line] = field(default_factory=list)
+    entries: list[list[float]] = field(default_factory=list)  # for each pin, one for each link
+    exits: list[float] = field(default_factory=lambda: [0.0])
+    before: float = 0
+
+    @property
+    def after(self) -> float:
+        return max((line.width + 7 for line in self.lines if line.align == "after"), default=0)
+
+
+@dataclass(frozen=True)
+class Dress:
+    """How a scene is lettered. A `live` one has room for any values, and shows none as firing."""
+
+    scene: Scene
+    circuit: Circuit
+    labels: Labels
+    trace: Trace | None
+    live: bool = False
+
+    def boxes(self) -> dict[str, Box]:
+        arriving: dict[str, list[Link]] = defaultdict(list)
+        for link in self.scene.links:
+            arriving[link.target].append(link)
+        makers = {"neuron": self._neuron, "part": self._part, "block": self._block}
+        boxes = {}
+        for item in self.scene.items:
+            links = arriving[item.id]
+            boxes[item.id] = box = makers.get(item.kind, self._port)(item, links)
+            texts = (width(self.link_text(link), LINK_TEXT) for link in links)
+            box.before = max(texts, default=0) + 12 * bool(links)
+        return boxes
+
+    def link_text(self, link: Link) -> str:
+        if link.weight is None:
+            return short(link.label)
+        neuron = self.circuit.neuron(int(self.scene.by_id[link.target].nodes[0]))
+        shown = self.labels == "full" or (self.labels == "names" and not gate_of(neuron))
+        return " × ".join(filter(None, [short(link.label), number(link.weight) * shown]))
+
+    def _pitch(self, links: list[Link]) -> float:
+        if any(link.count for link in links):
+            return 19
+        return 15 if any(map(self.link_text, links)) else 4 if self.labels == "none" else 8
+
+    def _value(self, nodes: Indices, role: str = "value", y: float = -8) -> list[Line]:
+        if not self.trace:
+            return []
+        bits = len(nodes)
+        text = bus_value(from_bits(self.trace.values[nodes].tolist()), bits)
+        room = bus_value(2**bits - 1, bits).replace("f", "0") * self.live
+        return [Line(role, text, 11, "bold", "after", y, room)]
+
+    def _port(self, item: Item, links: list[Link]) -> Box:
+        lines = [Line("name", short(item.name), 12, "muted" if item.kind == "echo" else "bold")]
+        if len(item.nodes) > 1:
+            lines.append(Line("width", plural(len(item.nodes), "bit"), 9, "muted"))
+        box = _around(lines, len(links), self._pitch(links), least=30)
+        if item.kind != "constant":
+            above = -14 if self.scene.view == "overview" else -9
+            box.lines += self._value(item.nodes, y=0 if item.kind == "output" else above)
+        return box
+
+    def _neuron(self, item: Item, links: list[Link]) -> Box:
+        node = int(item.nodes[0])
+        neuron, lines = self.circuit.neuron(node), []
+        if self.labels != "none":
+            if name := self._name(item):
+                lines.append(Line("name", name, 12 if self.labels == "full" else 10, "bold"))
+            lines.append(Line("gate", gate_of(neuron) or self._inequality(node), 10))
+        if self.labels == "full":
+            lines.append(Line("bias", f"bias {number(neuron.bias)}", 10, "muted"))
+        if self.trace and self.labels != "none":
+            room = f"sum {_widest_sum(neuron)}" * self.live
+            lines.append(Line("sum", f"sum {number(self.trace.sum(node))}", 10, room=room))
+        box = _around(lines, len(links), self._pitch(links), least=14)
+        box.lines += self._value(item.nodes)
+        return box
+
+    def _name(self, item: Item) -> str:
+        """Within its frame a name needs no path, and a part's nameless neuron needs no number."""
+        if _MADE_UP.fullmatch(item.name) and self.circuit.nesting:
+            return ""
+        paths = [f"{group.path}." for group in self.scene.groups if group.id in item.groups]
+        return short(
+            min((item.name.removeprefix(path) for path in paths), key=len, default=item.name)
+        )
+
+    def _inequality(self, node: int) -> str:
+        neuron = self.circuit.neuron(node)
+        names = [self.scene.by_id.get(f"n{read}") for read in self.circuit.reads(node)[:5]]
+        terms = [
+            f"{number(weight)}·{item.name}".removeprefix("1·").replace("−1·", "−", weight == -1)
+            for weight, item in zip(neuron.weights, names, strict=False)
+            if item and len(item.nodes) == 1
+        ]
+        left = "".join(f" − {t[1:]}" if t[0] == "−" else f" + {t}" for t in terms[1:])
+        left = "".join(terms[:1]) + left
+        fits = self.labels == "full" and len(terms) == len(neuron.weights) and 0 < len(left) <= 24
+        return f"{short(left) if fits else 'w·x'} > {number(-neuron.bias)}"
+
+    def _part(self, item: Item, links: list[Link]) -> Box:
+        head = [Line("name", short(item.name), 11, "bold"), *_details(item)]
+        counts = [0] * len(item.inputs)
+        for link in links:
+            counts[link.target_pin] += 1
+        rows = [16 * max(count, 1) for count in counts]
+        body, title = max(sum(rows), 18 * len(item.outputs)), _height(head)
+        box = Box(0, title + body + 12, entries=[], exits=[])
+        top = -box.height / 2 + 4
+        box.lines, y = _stacked(head, top), top + title + 3 + (body - sum(rows)) / 2
+        for index, (pin, row) in enumerate(zip(item.inputs, rows, strict=True)):
+            box.lines.append(Line(f"in{index}", short(pin.name), align="left", y=y + row / 2))
+            box.entries.append([y + step + 8 for step in range(0, row, 16)])
+            y += row
+        for index, pin in enumerate(item.outputs):
+            y = top + title + 3 + body * (index + 0.5) / len(item.outputs)
+            box.lines.append(Line(f"out{index}", short(pin.name), align="right", y=y))
+            box.lines += self._value(pin.nodes, f"value{index}", y - 9)
+            box.exits.append(y)
+        left, middle, right = (
+            max((line.width for line in box.lines if line.align == align), default=0)
+            for align in ("left", "middle", "right")
+        )
+        box.width = max(middle, left + right + 12) + 16
+        return box
+
+    def _block(self, item: Item, links: list[Link]) -> Box:
+        lines = [Line("name", item.name, 12, "bold")] if item.name else []
+        lines += _details(item, headline=not item.name)
+        if self.trace:
+            ones = int(self.trace.values[item.nodes].sum())
+            lines.append(Line("value", f"{ones:,} at 1", room=f"{len(item.nodes):,} at 1"))
+        if not item.profile:
+            return _around(lines, len(links), self._pitch(links), least=30)
+        box = _around(lines, len(links), 19, least=112, spare=BAR_ROOM + 12)
+        box.lines = _stacked(lines, -box.height / 2 + 6)
+        return box
+
+
+@lru_cache(maxsize=1024)
+def gate_of(neuron: Neuron) -> str:
+    """`NAND`, or nothing if the neuron is no standard gate."""
+    return (gate_name(neuron) or "").upper()
+
+
+@lru_cache(maxsize=1024)
+def _widest_sum(neuron: Neuron) -> str:
+    """Text at least as wide as any sum that the neuron can have."""
+    step = number(Fraction(1, neuron.scale))
+    digits = len(number(Fraction(neuron.reach // (1 if "/" in step else neuron.scale))))
+    return "−" + "0" * min(digits + len(step) - 1, 14)
+
+
+def _details(item: Item, headline: bool = False) -> list[Line]:
+    return [
+        Line(f"detail{n}", text, *((11, "bold") if headline and not n else (9, "muted")))
+        for n, text in enumerate(item.details)
+    ]
+
+
+def _height(lines: list[Line]) -> float:
+    return sum(line.size * _LEADING for line in lines)
+
+
+def _stacked(lines: list[Line], top: float) -> list[Line]:
+    placed = []
+    for line in lines:
+        y = top + line.size * _LEADING / 2
+        placed.append(Line(line.role, line.text, line.size, line.style, line.align, y, line.room))
+        top += line.size * _LEADING
+    return placed
+
+
+def _around(lines: list[Line], links: int, pitch: float, least: float, spare: float = 0) -> Box:
+    """A box that holds `lines` in its middle, with its links spread along its left side."""
+    height = max(_height(lines) + 8 + spare, links * pitch + 6, 14)
+    pitch = max(pitch, min((height - 6) / max(links, 1), 24))
+    entries = [(index - (links - 1) / 2) * pitch for index in range(links)]
+    across = max([least, *(line.width + 14 for line in lines)])
+    return Box(across, height, _stacked(lines, -_height(lines) / 2), [entries])

@@ -1,0 +1,89 @@
+"""A scene as lanes and hops, the form in which it is ordered and placed.
+
+A lane is level: an item in its one column, a trunk across several, or a frame's top or bottom.
+A hop joins two lanes across the gap between one column and the next.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from circuitnet.diagrams.scene import Item, Link, Scene
+
+
+@dataclass(eq=False)
+class Lane:
+    id: str
+    kind: Literal["item", "trunk", "top", "bottom"]
+    first: int
+    last: int
+    groups: tuple[str, ...]
+    fixed: bool = False  # ports keep their order
+    # By column: this lane's end of each hop, the other lane, and its end. An end is a share of
+    # the lane's height, which tells a part's pins apart.
+    left: dict[int, list[tuple[float, Lane, float]]] = field(default_factory=dict)
+    right: dict[int, list[tuple[float, Lane, float]]] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> range:
+        return range(self.first, self.last + 1)
+
+
+def lanes_of(scene: Scene) -> dict[str, Lane]:
+    """Lanes by the id of their item or trunk. A frame's are its id and `-top` or `-bottom`."""
+    ends = (0, len(scene.headings) - 1)
+    lanes = {
+        item.id: Lane(item.id, "item", item.column, item.column, item.groups, item.column in ends)
+        for item in scene.items
+    }
+    for item in scene.items:
+        for depth, group in enumerate(item.groups, 1):
+            for kind in ("top", "bottom"):
+                id = f"{group}-{kind}"
+                edge = Lane(id, kind, item.column, item.column, item.groups[:depth])
+                edge = lanes.setdefault(id, edge)
+                edge.first, edge.last = min(edge.first, item.column), max(edge.last, item.column)
+    for id, links in scene.trunks.items():
+        source = scene.by_id[links[0].source]
+        targets = [scene.by_id[link.target] for link in links]
+        first, last = source.column + 1, max(target.column for target in targets) - 1
+        groups = _home(lanes, targets, first, last)
+        lanes[id] = trunk = Lane(id, "trunk", first, last, groups)
+        _hop(lanes[source.id], _end(links[0].source_pin, len(source.outputs)), trunk, 0, first)
+        for column in trunk.columns[1:]:
+            _hop(trunk, 0, trunk, 0, column)
+    for link in scene.links:
+        source, target = scene.by_id[link.source], scene.by_id[link.target]
+        start = lanes[feeder(scene, link)]
+        share = _end(link.source_pin, len(source.outputs)) if start.kind == "item" else 0
+        end = _end(link.target_pin, len(target.inputs))
+        _hop(start, share, lanes[target.id], end, target.column)
+    return lanes
+
+
+def feeder(scene: Scene, link: Link) -> str:
+    """The lane from which a link makes its last hop."""
+    skips = scene.by_id[link.target].column > scene.by_id[link.source].column + 1
+    return link.trunk if skips else link.source
+
+
+def _home(lanes: dict[str, Lane], targets: list[Item], first: int, last: int) -> tuple[str, ...]:
+    """The innermost frame that spans a trunk and holds all its targets."""
+    shared = targets[0].groups
+    while any(target.groups[: len(shared)] != shared for target in targets):
+        shared = shared[:-1]
+    while shared and not (
+        (frame := lanes[f"{shared[-1]}-top"]).first <= first and last <= frame.last
+    ):
+        shared = shared[:-1]
+    return shared
+
+
+def _end(pin: int, pins: int) -> float:
+    return (pin + 0.5) / pins - 0.5 if pins else 0
+
+
+def _hop(start: Lane, start_end: float, stop: Lane, stop_end: float, column: int) -> None:
+    start.right.setdefault(column - 1, []).append((start_end, stop, stop_end))
+    stop.left.setdefault(column, []).append((stop_end, start, start_end))

@@ -1,0 +1,65 @@
+"""Text for a picture: users' names made harmless, numbers made short, and how wide either is."""
+
+from __future__ import annotations
+
+from decimal import Context, Decimal
+from fractions import Fraction
+from functools import lru_cache
+from unicodedata import east_asian_width
+
+import graphviz
+
+from circuitnet.model.errors import printable
+from circuitnet.model.numbers import spell
+
+LONGEST_NAME = 80
+LONGEST_NUMBER = 12
+
+# Widths in ems, rounded up from those of Helvetica and its stand-ins. Anything else is 1.05.
+_EMS = {
+    character: ems
+    for ems, characters in {
+        0.28: " !',./:;I[\\]fijlt|·",
+        0.39: '"()*-`r{}',
+        0.56: "#$0123456789?JL_abcdeghknopqsuvxyz",
+        0.61: "+<=>FTZ^~−×≈",
+        0.73: "&ABCDEHKNPRSUVXYw",
+        0.84: "GMOQm",
+    }.items()
+    for character in characters
+}
+
+
+def label(text: str) -> str:
+    """A label that shows `text` as it is written: no escape, entity or tag in it has effect."""
+    escaped: str = graphviz.nohtml(printable(text).replace("\\", "\\\\").replace("&", "&amp;"))
+    return escaped
+
+
+def short(name: str) -> str:
+    """A name that fits a picture. Both ends stay, since like names differ at one or the other."""
+    half = LONGEST_NAME // 2
+    return printable(name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[-half:]}")
+
+
+@lru_cache(maxsize=1024)
+def number(value: Fraction) -> str:
+    """The exact number if it is short, else four digits of it after `≈`."""
+    text = spell(value)
+    if len(text) > LONGEST_NUMBER:
+        text = f"≈{Context(prec=4).divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
+    return text.replace("-", "−")
+
+
+def bus_value(value: int, bits: int) -> str:
+    """Decimal up to 64 bits, and above that the two ends in hexadecimal."""
+    if bits <= 64:
+        return str(value)
+    digits = f"{value:x}"
+    return f"0x{digits}" if len(digits) <= 17 else f"0x{digits[:8]}…{digits[-8:]}"
+
+
+def width(text: str, size: float, bold: bool = False) -> float:
+    """In points."""
+    ems = sum(_EMS.get(c) or (0.8 if east_asian_width(c) == "N" else 1.05) for c in text)
+    return ems * size * (1.1 if bold else 1)

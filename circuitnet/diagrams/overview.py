@@ -1,0 +1,109 @@
+"""The scene of a circuit too large to show in full: bands of layers, and what runs between them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from circuitnet.diagrams.lettering import short
+from circuitnet.diagrams.network import layer_range
+from circuitnet.diagrams.scene import Item, Kind, Link, Scene
+from circuitnet.diagrams.selection import Selection
+from circuitnet.model.circuit import FIRST_INPUT
+from circuitnet.model.errors import plural
+from circuitnet.model.indexing import Indices, positions
+
+# Every band may feed every later one, so the links grow as the square of this.
+_MOST_BANDS = 8
+_MOST_BARS = 24  # in one band
+_MOST_PORTS = 6  # on either side; more become one block
+_NO_NODES: Indices = np.empty(0, np.int32)
+
+
+def overview(selection: Selection) -> Scene:
+    """Each band with the size of its layers, and the number of connections from each to each."""
+    count = min(selection.depth, _MOST_BANDS)
+    edges = [1 + selection.depth * band // max(count, 1) for band in range(count + 1)]
+    inputs = _ports("input", selection.inputs, 0)
+    constants = Item("k", "block", "constants", 0, np.arange(FIRST_INPUT, dtype=np.int32))
+    bands = _bands(selection, edges)
+    outputs = _ports("output", selection.outputs, count + 1)
+    links = _links(selection, [*inputs, constants, *bands], outputs)
+    used = [constants] if any(link.source == constants.id for link in links) else []
+    return Scene(
+        selection.circuit.title,
+        "overview",
+        ("inputs", *(band.name for band in bands), "signals" if selection.is_cone else "outputs"),
+        (*inputs, *used, *(replace(band, name="") for band in bands), *outputs),
+        tuple(links),
+        notes=selection.notes + _notes(selection, bands),
+        subtitle=selection.subtitle,
+    )
+
+
+def _notes(selection: Selection, bands: list[Item]) -> tuple[str, ...]:
+    bar = "a layer" if selection.depth <= len(bands) * _MOST_BARS else "the mean of a run of layers"
+    way = "--cone NAME draws what feeds one signal"
+    layers = selection.circuit.layers
+    ends = [(int(layers[nodes].min()), name) for name, nodes in selection.outputs.items()]
+    if ends and not selection.is_cone:
+        name = min(ends, key=lambda end: end[0])[1]
+        nodes = selection.outputs[name]
+        way += f", such as {short(name)}" + (f"[{layers[nodes].argmin()}]" * (len(nodes) > 1))
+    return (
+        f"An overview: each bar is {bar}, to one scale, and the numbers on lines count connections.",
+        f"Single neurons are left out. {way}; --expand all draws every neuron.",
+    )
+
+
+def _ports(kind: Kind, ports: Mapping[str, Indices], column: int) -> list[Item]:
+    if len(ports) <= _MOST_PORTS:
+        return [
+            Item(f"{kind[0]}{number}", kind, name, column, nodes)
+            for number, (name, nodes) in enumerate(ports.items())
+        ]
+    nodes, names = np.concatenate([*ports.values()]), [*ports]
+    details = (plural(len(nodes), "bit"), f"{short(names[0])} … {short(names[-1])}")
+    return [Item(f"{kind[0]}0", "block", plural(len(ports), kind), column, nodes, details)]
+
+
+def _bands(selection: Selection, edges: list[int]) -> list[Item]:
+    layers = selection.circuit.layers[selection.neurons]
+    sizes = np.bincount(layers)
+    profiles = [
+        [float(run.mean()) for run in np.array_split(sizes[low:high], min(high - low, _MOST_BARS))]
+        for low, high in pairwise(edges)
+    ]
+    tallest = max(map(max, profiles), default=1)
+    bands: list[Item] = []
+    for (low, high), profile in zip(pairwise(edges), profiles, strict=True):
+        nodes = selection.neurons[(layers >= low) & (layers < high)]
+        details = [plural(len(nodes), "neuron")]
+        if high - low > 1:
+            least, most = sizes[low:high].min(), sizes[low:high].max()
+            details.append(f"{least:,} to " * int(least < most) + f"{most:,} a layer")
+        name, column = layer_range(low, high - 1), len(bands) + 1
+        band = Item(f"b{column}", "block", name, column, nodes, tuple(details))
+        bands.append(replace(band, profile=tuple(size / tallest for size in profile)))
+    return bands
+
+
+def _links(selection: Selection, sources: list[Item], outputs: list[Item]) -> list[Link]:
+    circuit, links = selection.circuit, list[Link]()
+    owners = np.zeros(circuit.node_count, np.int32)
+    for number, item in enumerate(sources):
+        owners[item.nodes] = number
+    reads = [
+        (band, circuit.sources[positions(circuit.starts, band.nodes - circuit.first_neuron)])
+        for band in sources
+        if band.profile
+    ]
+    for target, nodes in [*reads, *((output, output.nodes) for output in outputs)]:
+        for source, count in zip(sources, np.bincount(owners[nodes]).tolist(), strict=False):
+            if count and source is not target:
+                id, text = f"e{len(links)}", f"{count:,}"
+                links.append(Link(id, source.id, target.id, _NO_NODES, label=text, count=count))
+    return links
