@@ -4,7 +4,11 @@ const MOST_ROWS = 12;
 const MOST_DIGITS = 80; // of a bus's value; the panel shows a port's in full
 
 function tableRow(cells, attributes = {}, tag = "td") {
-  return element("tr", attributes, cells.map((cell) => element(tag, {}, [cell])));
+  return element(
+    "tr",
+    attributes,
+    cells.map((cell) => element(tag, {}, [cell])),
+  );
 }
 
 function cardOf(item, state) {
@@ -15,8 +19,9 @@ function cardOf(item, state) {
     const note = nodes.length > 1 ? `${what}, ${plural(nodes.length, "bit")}` : what;
     return signalsCard(name, note, [[{ name: "value", nodes }]], state);
   }
-  const firing = state.layerOf(nodes) > state.layer ? "" : `, ${state.ones(nodes).toLocaleString("en")} firing`;
-  return signalsCard(name, plural(nodes.length, "neuron") + firing, [inputs, outputs], state);
+  const count = plural(nodes.length, kind === "part" ? "neuron" : "signal");
+  const ones = state.layerOf(nodes) > state.layer ? "?" : state.ones(nodes).toLocaleString("en");
+  return signalsCard(name, `${count}, ${ones} at 1`, [inputs, outputs], state);
 }
 
 /** Each weight times its input, the bias, the sum, and what follows from it. */
@@ -74,18 +79,19 @@ function heading(title, note) {
   return element("h3", {}, [element("span", {}, [title]), element("small", {}, [note])]);
 }
 
-/** Show the card beside `box`, on a side that hides as little of its inputs as there is room for. */
+/** Show the card below or above `box` if there is room, since its lines come and go sideways. */
 function showCard(contents, box) {
   const card = byId("card");
   card.replaceChildren(...contents);
   card.hidden = false;
   const [gap, width, height] = [12, card.offsetWidth, card.offsetHeight];
   const floor = byId("stage").getBoundingClientRect().bottom;
-  let [left, top] = [box.right + gap, (box.top + box.bottom - height) / 2];
-  if (left + width > innerWidth - gap) {
-    top = box.bottom + gap + height < floor ? box.bottom + gap : box.top - gap - height;
-  }
+  const top = [box.bottom + gap, box.top - gap - height].find(
+    (y) => y >= gap && y + height <= floor - gap,
+  );
+  const beside =
+    box.right + 3 * gap + width < innerWidth ? box.right + 3 * gap : box.left - gap - width;
   const within = (at, most) => `${Math.max(gap, Math.min(at, most - gap))}px`;
-  card.style.left = within(left, innerWidth - width);
-  card.style.top = within(top, floor - height);
+  card.style.left = within(top === undefined ? beside : box.left, innerWidth - width);
+  card.style.top = within(top ?? (box.top + box.bottom - height) / 2, floor - height);
 }

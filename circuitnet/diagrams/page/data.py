@@ -32,7 +32,7 @@ def page_data(circuit: Circuit, scene: Scene, trace: Trace | None) -> Record:
         "outputs": [_signal(*port) for port in circuit.output_nodes.items()],
         "start": trace.values[FIRST_INPUT : circuit.first_neuron].tolist() if trace else [],
         "names": _names(circuit, scene),
-        "items": [_item(item) for item in scene.items],
+        "items": [_item(item, scene) for item in scene.items],
         "links": [
             *(_link(link.id, [link]) for link in scene.links),
             *(_link(trunk, links) for trunk, links in scene.trunks.items()),
@@ -71,8 +71,8 @@ def _names(circuit: Circuit, scene: Scene) -> dict[int, str]:
     return {node: printable(names[node]) for nodes in reads for node in nodes.tolist()}
 
 
-def _item(item: Item) -> Record:
-    return _signal(item.name, item.nodes) | {
+def _item(item: Item, scene: Scene) -> Record:
+    return _signal(item.name or scene.headings[item.column], item.nodes) | {
         "id": item.id,
         "kind": item.kind,
         "column": item.column,

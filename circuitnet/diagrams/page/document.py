@@ -12,7 +12,7 @@ from string import Template
 from typing import TYPE_CHECKING
 
 from circuitnet.diagrams.page.data import page_data
-from circuitnet.model.errors import plural, printable
+from circuitnet.model.errors import printable
 
 if TYPE_CHECKING:
     from circuitnet.diagrams.diagram import Diagram
@@ -26,15 +26,15 @@ _SCRIPTS = (
 
 def page(diagram: Diagram) -> str:
     """The page's HTML. It starts from the diagram's inputs, or else from zeros."""
-    circuit, svg = diagram.circuit, diagram.live_svg()
-    data = json.dumps(page_data(circuit, diagram.scene, diagram.trace), separators=(",", ":"))
+    scene, svg = diagram.scene, diagram.live_svg()
+    data = json.dumps(page_data(diagram.circuit, scene, diagram.trace), separators=(",", ":"))
     script = "\n".join(_resource(f"{name}.js") for name in _SCRIPTS)
     style = _resource("page.css")
     return Template(_resource("page.html")).substitute(
         policy=f"default-src 'none'; script-src {_digest(script)}; style-src {_digest(style)};"
         " img-src data:; base-uri 'none'; form-action 'none'",
-        title=escape(printable(circuit.title)),
-        summary=f"{plural(circuit.neuron_count, 'neuron')} in {plural(circuit.depth, 'layer')}",
+        title=escape(printable(scene.title)),
+        summary=escape(printable(scene.subtitle)),
         svg=svg[svg.index("<svg") :],
         # Base 64 also keeps every name from being read as markup.
         data=b64encode(zlib.compress(data.encode(), level=3)).decode(),

@@ -16,7 +16,8 @@ function addUpGaps(data) {
   };
   const { network, inputs, outputs, items, links } = data;
   const pins = items.flatMap((item) => [...item.inputs, ...item.outputs]);
-  for (const holder of [inputs, outputs, items, links, pins].flat()) holder.nodes = addUp(holder.nodes);
+  for (const holder of [inputs, outputs, items, links, pins].flat())
+    holder.nodes = addUp(holder.nodes);
   network.layers = addUp(network.layers);
   return data;
 }

@@ -1,5 +1,7 @@
 // Numbers as a person types and reads them.
 
+const LONGEST_NUMBER = 12; // characters, in the picture
+
 const plural = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
 /** Text of at most `room` characters, with the middle left out if need be. */
@@ -52,4 +54,19 @@ function spellFraction(top, bottom) {
   const digits = ((top * shift) / bottom).toString().padStart(places + 1, "0");
   const point = digits.length - places;
   return `${digits.slice(0, point)}.${digits.slice(point)}`.replace(/\.?0*$/, "");
+}
+
+/** The same if it is short, else four digits of it after "≈". */
+function briefFraction(top, bottom) {
+  const exact = spellFraction(top, bottom);
+  if (exact.length <= LONGEST_NUMBER) return exact;
+  // Either number may be beyond the range of a double.
+  const [[above, high], [below, low]] = [top, bottom].map((integer) => {
+    const digits = BigInt(integer).toString();
+    return [Number(digits.slice(0, 17)), Math.max(digits.length - 17, 0)];
+  });
+  const [digits, power] = (above / below).toExponential(3).split("e");
+  const exponent = Number(power) + high - low;
+  const rounded = `${digits}e${exponent}`;
+  return `≈${Math.abs(exponent) < 4 ? Number(rounded) : rounded}`.replaceAll("-", "−");
 }

@@ -1,16 +1,20 @@
 // Showing the values on the picture: what fires, what each line carries, and the numbers.
 
 const MOST_FADING = 600; // with more shapes than this, fading them costs more than a frame
+const LONGEST_VALUE = 20; // characters; enough for 64 bits
 
 /** Give each item its `shape`, and return a function that brings the picture up to date. */
 function showPicture({ items, links }, state) {
   const stage = byId("stage");
   // The browser's own tooltips would only show ids, and screen readers get the shapes' labels.
   for (const title of stage.querySelectorAll("title")) title.remove();
-  for (const text of stage.querySelectorAll("text")) text.ariaHidden = true;
+  for (const id of ["title", "subtitle"]) byId(id)?.remove(); // the page's header has them
+  for (const text of stage.querySelectorAll(".text:not([id^=note])")) text.ariaHidden = true;
   stage.classList.toggle("smooth", items.length + links.length <= MOST_FADING);
   const sources = new Map(items.map((item) => [item.id, item]));
+  const bands = [...new Set(items.map((item) => item.column))].filter((n) => byId(`c${n}`));
   const updates = [
+    ...bands.map((column) => showColumn(column, items, state)),
     ...items.map((item) => showItem(item, state)),
     ...links.map((link) => showLink(link, sources.get(link.source), state)),
   ];
@@ -22,51 +26,70 @@ function showItem(item, state) {
   const shape = (item.shape = byId(id));
   const isBit = nodes.length === 1 && kind !== "part" && kind !== "block";
   const isSwitch = isBit && kind === "input";
+  const layer = state.layerOf(nodes);
+  const write = { neuron: writeNeuron, part: writePart, block: writeBlock }[kind] ?? writePort;
   shape.classList.add("item", kind);
   shape.role = isSwitch ? "switch" : kind === "input" ? "button" : "img";
-  const layer = state.layerOf(nodes);
-  const [value, sum] = [liveText(`${id}-value`), liveText(`${id}-sum`)];
-  const pins = item.outputs.map((_, pin) => liveText(`${id}-value${pin}`));
-
-  const bus = (line, nodes) => {
-    // The picture has room for a decimal number, which a binary one may overflow.
-    const text = state.spell(nodes);
-    line.write(text.length > line.room + 1 ? state.spell(nodes, "dec") : text);
-    return text;
-  };
-  const write = (known) => {
-    if (kind === "part") {
-      return item.outputs.map((pin, i) => `${pin.name} = ${bus(pins[i], pin.nodes)}`).join(", ");
-    }
-    if (kind === "block") {
-      return value.write(known ? `${state.ones(nodes).toLocaleString("en")} at 1` : "?");
-    }
-    if (kind === "neuron") {
-      const { scale } = state.simulator.neuron(nodes[0]);
-      sum.write(known ? `sum ${spellFraction(state.simulator.sum(nodes[0]), scale)}` : "");
-    }
-    return bus(value, nodes);
-  };
   return () => {
-    const known = layer <= state.layer;
     const on = isBit && state.bit(nodes[0]) === 1;
-    const values = shorten(write(known), MOST_DIGITS);
-    shape.classList.toggle("waiting", !known);
+    const values = shorten(write(item, state), MOST_DIGITS);
+    shape.classList.toggle("waiting", layer > state.layer);
     shape.classList.toggle("on", on);
     shape.ariaLabel = isSwitch ? name : `${kind} ${name}: ${values}`;
     if (isSwitch) shape.ariaChecked = on;
   };
 }
 
-/** A line of text that holds a placeholder, if the picture has one by this id. */
-function liveText(id) {
+// Each of these writes an item's numbers on the picture, and returns what a screen reader says.
+
+function writePort({ id, nodes }, state) {
+  return writeBus(`${id}-value`, nodes, state);
+}
+
+function writeNeuron({ id, nodes }, state) {
+  const [{ simulator }, [node]] = [state, nodes];
+  const known = state.bit(node) !== null;
+  const sum = known ? briefFraction(simulator.sum(node), simulator.neuron(node).scale) : "?";
+  writeLine(`${id}-sum`, `sum ${sum}`);
+  return writeBus(`${id}-value`, nodes, state);
+}
+
+function writePart({ id, outputs }, state) {
+  const write = ({ name, nodes }, pin) =>
+    `${name} = ${writeBus(`${id}-value${pin}`, nodes, state)}`;
+  return outputs.map(write).join(", ");
+}
+
+function writeBlock({ id, nodes }, state) {
+  const known = state.layerOf(nodes) <= state.layer;
+  const text = known ? `${state.ones(nodes).toLocaleString("en")} at 1` : "?";
+  writeLine(`${id}-value`, text);
+  return text;
+}
+
+/** The picture has room for a decimal number, which a binary one would overflow. */
+function writeBus(id, nodes, state) {
+  const text = state.spell(nodes);
+  writeLine(id, shorten(state.radix === "bin" ? state.spell(nodes, "dec") : text, LONGEST_VALUE));
+  return text;
+}
+
+/** A picture with thinned-out labels lacks some lines. */
+function writeLine(id, text) {
   const line = byId(id)?.querySelector("text");
-  const room = line?.textContent.length ?? Infinity;
-  const write = (text) => {
-    if (line) setText(line, shorten(text, room + 1));
-    return text;
+  if (line) setText(line, text);
+}
+
+/** Mark the column that the signal has just reached. */
+function showColumn(column, items, state) {
+  const layer = state.layerOf(
+    items.filter((item) => item.column === column).flatMap((item) => item.nodes),
+  );
+  const parts = [byId(`c${column}`), byId(`h${column}`)];
+  return () => {
+    const reached = layer === state.layer && !state.playback.settled;
+    for (const part of parts) part.classList.toggle("reached", reached);
   };
-  return { room, write };
 }
 
 function showLink({ id, nodes }, source, state) {

@@ -15,7 +15,8 @@ class Pointing {
 
   /** Bring the card up to date. */
   update() {
-    if (this.#item) showCard(cardOf(this.#item, this.state), this.#item.shape.getBoundingClientRect());
+    if (this.#item)
+      showCard(cardOf(this.#item, this.state), this.#item.shape.getBoundingClientRect());
     else byId("card").hidden = true;
   }
 
@@ -75,6 +76,8 @@ class Pointing {
     const isAhead = (item) =>
       right ? across(item) > 0 : item.column === from.column && (height(item) - level) * down > 0;
     const offset = (item) => Math.abs(height(item) - level);
-    return this.items.filter(isAhead).sort((a, b) => across(a) - across(b) || offset(a) - offset(b))[0];
+    return this.items
+      .filter(isAhead)
+      .sort((a, b) => across(a) - across(b) || offset(a) - offset(b))[0];
   }
 }

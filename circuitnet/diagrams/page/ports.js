@@ -2,7 +2,10 @@
 
 function bitInput({ name, nodes: [node] }, id, state) {
   const button = bitSwitch(node, { id, class: "bit" }, state);
-  const row = element("div", { class: "port" }, [element("label", { for: id }, [name]), button.row]);
+  const row = element("div", { class: "port" }, [
+    element("label", { for: id }, [name]),
+    button.row,
+  ]);
   return { row, update: button.update };
 }
 
@@ -52,7 +55,11 @@ function busInput({ name, nodes }, id, state) {
 
   const switches = (nodes.length > MOST_BITS ? [] : nodes).map((node, bit) => {
     const label = `${name}[${bit}]`;
-    return bitSwitch(node, { "aria-label": label, title: label, class: "bit", tabindex: -1 }, state);
+    return bitSwitch(
+      node,
+      { "aria-label": label, title: label, class: "bit", tabindex: -1 },
+      state,
+    );
   });
   const update = () => {
     for (const each of switches) each.update();
@@ -60,8 +67,17 @@ function busInput({ name, nodes }, id, state) {
     field.value = shown = current();
     report("");
   };
-  const bits = element("div", { class: "bits" }, switches.map((each) => each.row));
-  const row = element("div", { class: "port bus" }, [portLabel(name, nodes, id), field, bits, problem]);
+  const bits = element(
+    "div",
+    { class: "bits" },
+    switches.map((each) => each.row),
+  );
+  const row = element("div", { class: "port bus" }, [
+    portLabel(name, nodes, id),
+    field,
+    bits,
+    problem,
+  ]);
   return { row, update };
 }
 
@@ -97,7 +113,8 @@ function portLabel(name, nodes, id) {
 
 /** Fill the panel, and return a function that brings it up to date. */
 function showPorts({ inputs, outputs }, state) {
-  const input = (port, i) => (port.nodes.length > 1 ? busInput : bitInput)(port, `input-${i}`, state);
+  const input = (port, i) =>
+    (port.nodes.length > 1 ? busInput : bitInput)(port, `input-${i}`, state);
   const sides = {
     inputs: inputs.map(input),
     outputs: outputs.map((port, i) => output(port, `output-${i}`, state)),
@@ -107,5 +124,8 @@ function showPorts({ inputs, outputs }, state) {
     byId(side).parentElement.hidden = !ports.length;
   }
   byId("radix").parentElement.hidden = [...inputs, ...outputs].every((p) => p.nodes.length === 1);
-  return () => Object.values(sides).flat().forEach((port) => port.update());
+  return () =>
+    Object.values(sides)
+      .flat()
+      .forEach((port) => port.update());
 }

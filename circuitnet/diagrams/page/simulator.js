@@ -20,7 +20,11 @@ class Simulator {
   /** Doubles add integers exactly below 2^53, and far faster than BigInts do. */
   static #inIntegers(neuron) {
     const integer = neuron.small ? Number : BigInt;
-    return { ...neuron, weights: neuron.weights.map((w) => integer(w)), bias: integer(neuron.bias) };
+    return {
+      ...neuron,
+      weights: neuron.weights.map((w) => integer(w)),
+      bias: integer(neuron.bias),
+    };
   }
 
   neuron(node) {
@@ -28,7 +32,10 @@ class Simulator {
   }
 
   reads(node) {
-    return this.sources.subarray(this.starts[node - this.first], this.starts[node - this.first + 1]);
+    return this.sources.subarray(
+      this.starts[node - this.first],
+      this.starts[node - this.first + 1],
+    );
   }
 
   /** w·x + b, times the neuron's scale. */
@@ -50,7 +57,12 @@ class Simulator {
 
   /** The unsigned value of some nodes, low bit first. */
   read(nodes) {
-    return BigInt("0b0" + Array.from(nodes, (node) => this.values[node]).reverse().join(""));
+    return BigInt(
+      "0b0" +
+        Array.from(nodes, (node) => this.values[node])
+          .reverse()
+          .join(""),
+    );
   }
 
   /** Set input nodes. A negative value becomes its two's complement. */

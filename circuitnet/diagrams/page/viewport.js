@@ -14,7 +14,9 @@ class Viewport {
   #fitted = true;
 
   constructor(stage, svg) {
-    const { x, y, width, height } = svg.viewBox.baseVal;
+    svg.querySelector(".graph > polygon")?.remove(); // the backdrop, which would count as drawn
+    // The full width has room for the outputs' values; the full height has room for a title.
+    const [{ x, width }, { y, height }] = [svg.viewBox.baseVal, svg.getBBox()];
     Object.assign(this, { stage, svg, whole: { x, y, width, height } });
     stage.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     stage.addEventListener("pointerdown", (event) => this.#press(event));
