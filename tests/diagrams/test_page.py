@@ -35,7 +35,7 @@ def browser(program):
     path = program("chromium", "chromium-browser", "google-chrome")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=path, args=QUIET)
-        yield browser.new_context(offline=True)
+        yield browser.new_context(offline=True, has_touch=True)
         browser.close()
 
 
@@ -261,6 +261,15 @@ def test_the_picture_pans_zooms_and_fits(show):
     assert middle() == pytest.approx((x + 90, y + 40), abs=2)
     tab.get_by_role("button", name="Fit").click()
     assert view_box(tab) == fitted
+
+
+def test_a_tap_flips_an_input_or_brings_up_a_card(show):
+    tab = show(cn.example("xor_perceptrons"))
+    shape(tab, "x2", "input").tap()
+    shape(tab, "y", "neuron").tap()
+    expect(tab.locator(".verdict")).to_have_text("0.3 > 0, so it fires: 1")
+    tab.tap("h1")
+    expect(tab.get_by_role("tooltip")).to_be_hidden()
 
 
 def test_a_bus_takes_a_value_in_any_spelling(show):

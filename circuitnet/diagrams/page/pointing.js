@@ -24,8 +24,11 @@ class Pointing {
     const { shape } = item;
     const leave = () => this.#item === item && this.#point(null);
     shape.tabIndex = item === this.tabStop ? 0 : -1;
-    shape.addEventListener("pointerenter", () => this.#point(item));
-    shape.addEventListener("pointerleave", (event) => event.pointerType === "touch" || leave());
+    // A finger cannot hover. Its tap gives the focus, and its drag should bring up no card.
+    const hovering = (run) => (event) => event.pointerType === "touch" || run();
+    const enter = () => this.#point(item);
+    shape.addEventListener("pointerenter", hovering(enter));
+    shape.addEventListener("pointerleave", hovering(leave));
     shape.addEventListener("focus", () => this.#focus(item));
     shape.addEventListener("blur", leave);
     shape.addEventListener("click", () => this.viewport.dragged || this.#press(item));
