@@ -7,7 +7,7 @@ from importlib import import_module
 
 from benchmarks.measure import Unavailable
 
-SUITES = ["packed", "arrays", "startup", "auto", "memory"]
+SUITES = ["packed", "arrays", "startup", "auto", "memory", "drawing"]
 
 
 def main() -> None:

@@ -92,7 +92,7 @@ class Dress:
     def _pitch(self, links: list[Link]) -> float:
         if any(link.count for link in links):
             return 19
-        return 15 if any(map(self.link_text, links)) else 4 if self.labels == "none" else 8
+        return 17 if any(map(self.link_text, links)) else 4 if self.labels == "none" else 8
 
     def _value(self, nodes: Indices, role: str = "value", y: float = -8) -> list[Line]:
         if not self.trace:
@@ -155,14 +155,14 @@ class Dress:
         counts = [0] * len(item.inputs)
         for link in links:
             counts[link.target_pin] += 1
-        rows = [16 * max(count, 1) for count in counts]
+        rows = [18 * max(count, 1) for count in counts]
         body, title = max(sum(rows), 18 * len(item.outputs)), _height(head)
         box = Box(0, title + body + 12, entries=[], exits=[])
         top = -box.height / 2 + 4
         box.lines, y = _stacked(head, top), top + title + 3 + (body - sum(rows)) / 2
         for index, (pin, row) in enumerate(zip(item.inputs, rows, strict=True)):
             box.lines.append(Line(f"in{index}", short(pin.name), align="left", y=y + row / 2))
-            box.entries.append([y + step + 8 for step in range(0, row, 16)])
+            box.entries.append([y + step + 9 for step in range(0, row, 18)])
             y += row
         for index, pin in enumerate(item.outputs):
             y = top + title + 3 + body * (index + 0.5) / len(item.outputs)

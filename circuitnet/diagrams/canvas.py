@@ -54,6 +54,7 @@ class Canvas:
         bold: bool = False,
     ) -> None:
         """One line that starts at `at`, and is at most `room` wide."""
+        room *= 1.05  # a node that its text outgrows would widen to the left as well
         self.graph.node(
             id,
             graphviz.nohtml(label(text) + "\\l"),

@@ -67,7 +67,7 @@ class Diagram:
         return paint(Dress(self.scene, self.circuit, self.labels, self.trace))
 
     def live_svg(self) -> str:
-        """An SVG in which nothing is shown as firing, with room for a script to write any values."""
+        """An SVG in which nothing is shown as firing, with room for a script to write values."""
         values = self.trace or trace(self.circuit, dict.fromkeys(self.circuit.inputs, 0))
         graph = paint(Dress(self.scene, self.circuit, self.labels, values, live=True))
         return render(graph.source, "svg").decode()

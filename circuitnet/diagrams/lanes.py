@@ -53,13 +53,25 @@ def lanes_of(scene: Scene) -> dict[str, Lane]:
         _hop(lanes[source.id], _end(links[0].source_pin, len(source.outputs)), trunk, 0, first)
         for column in trunk.columns[1:]:
             _hop(trunk, 0, trunk, 0, column)
+    ends_of_links = _entries(scene)
     for link in scene.links:
         source, target = scene.by_id[link.source], scene.by_id[link.target]
         start = lanes[feeder(scene, link)]
         share = _end(link.source_pin, len(source.outputs)) if start.kind == "item" else 0
-        end = _end(link.target_pin, len(target.inputs))
-        _hop(start, share, lanes[target.id], end, target.column)
+        _hop(start, share, lanes[target.id], ends_of_links[link.id], target.column)
     return lanes
+
+
+def _entries(scene: Scene) -> dict[str, float]:
+    """The pieces of a bus would like to arrive in bit order; a neuron takes any order."""
+    arriving: dict[str, list[Link]] = {}
+    for link in scene.links:
+        arriving.setdefault(link.target, []).append(link)
+    return {
+        link.id: _end(number, len(links)) if link.weight is None and not link.count else 0
+        for links in arriving.values()
+        for number, link in enumerate(links)
+    }
 
 
 def feeder(scene: Scene, link: Link) -> str:

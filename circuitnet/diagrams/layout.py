@@ -110,7 +110,11 @@ def _heights(
             program.keep_apart(number[upper.id], number[lower.id], gap)
     for hop in hops.values():
         ends, offset = (number[hop.start], number[hop.stop]), hop.exit - hop.entry
-        program.pull(*ends, offset, 1)
+        # A tie would leave a trunk halfway, with a bend at each end.
+        program.pull(*ends, offset, 1.1 if lanes[hop.stop].kind == "trunk" else 1)
+    for low, high in pairwise(item for item in scene.items if item.kind == "input"):
+        if low.name.rpartition("[")[0] == high.name.rpartition("[")[0] != "":
+            program.pull(number[low.id], number[high.id], 0, 2.5)  # a bus's bits stay together
     for group in scene.groups:
         program.pull(number[f"{group.id}-top"], number[f"{group.id}-bottom"], 0, 2)
     y = dict(zip(lanes, program.solve(), strict=True))
@@ -139,7 +143,7 @@ def _columns(
         nesting[frame.first] = max(nesting[frame.first], len(frame.groups))
     columns, x, frames = [], 0.0, 2 * FRAME_MARGIN * max(nesting)
     for number, drop in enumerate(drops):
-        x += min(18 + frames + drop * 0.3, max(150, drop * 0.12)) if number else 0
+        x += min(22 + frames + drop * 0.36, max(170, drop * 0.14)) if number else 0
         columns.append(Column(x, x + before[number], x + before[number] + after[number]))
         x = columns[-1].right
     return columns

@@ -11,7 +11,7 @@ from circuitnet.diagrams.canvas import Canvas
 from circuitnet.diagrams.lettering import number, width
 
 _TEXT = 10
-_NARROWEST = 400  # points, however narrow the picture is
+_NARROWEST = 480  # points, however narrow the picture is
 
 
 def add_legend(canvas: Canvas, dress: Dress, y: float, room: float) -> None:
@@ -28,7 +28,9 @@ def add_legend(canvas: Canvas, dress: Dress, y: float, room: float) -> None:
         x += 32 + across + 20
     y += 20 if x else 0
     lines = [
-        line for note in notes(dress) for line in wrap(note, int(room / 5), break_on_hyphens=False)
+        line
+        for note in notes(dress)
+        for line in wrap(note, int(room / 5.4), break_on_hyphens=False)
     ]
     for index, line in enumerate(lines):
         at = 0, y + 14 * index

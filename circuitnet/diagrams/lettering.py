@@ -15,7 +15,7 @@ from circuitnet.model.numbers import spell
 LONGEST_NAME = 80
 LONGEST_NUMBER = 12
 
-# Widths in ems, rounded up from those of Helvetica and its stand-ins. Anything else is 1.05.
+# Widths in ems, rounded up from those of Helvetica. Anything else is 1.05.
 _EMS = {
     character: ems
     for ems, characters in {
@@ -59,7 +59,11 @@ def bus_value(value: int, bits: int) -> str:
     return f"0x{digits}" if len(digits) <= 17 else f"0x{digits[:8]}…{digits[-8:]}"
 
 
+def layer_range(low: int, high: int) -> str:
+    return f"layer {low:,}" if low == high else f"layers {low:,} to {high:,}"
+
+
 def width(text: str, size: float, bold: bool = False) -> float:
-    """In points."""
+    """In points, in the widest font that commonly stands in for Helvetica: DejaVu Sans."""
     ems = sum(_EMS.get(c) or (0.8 if east_asian_width(c) == "N" else 1.05) for c in text)
-    return ems * size * (1.1 if bold else 1)
+    return ems * size * (1.3 if bold else 1.15)

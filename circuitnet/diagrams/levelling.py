@@ -34,7 +34,7 @@ class Levelling:
         """The mean of the highest and lowest best answers, which centres whatever could slide."""
         import highspy
 
-        solver = highspy.Highs()
+        solver = highspy.Highs()  # type: ignore[no-untyped-call]
         solver.silent()
         count, slacks = self.count, 2 * len(self.pulls)
         solver.addVars(count + slacks, np.zeros(count + slacks), np.full(count + slacks, np.inf))

@@ -10,8 +10,10 @@ from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
+from circuitnet.diagrams.lettering import layer_range
 from circuitnet.diagrams.scene import Group, Item, Kind, Link, Pin, Scene
 from circuitnet.diagrams.selection import Selection
+from circuitnet.diagrams.stacks import stacked
 from circuitnet.model.circuit import FIRST_INPUT, Buses, Part
 from circuitnet.model.errors import plural
 from circuitnet.model.indexing import Indices
@@ -43,6 +45,7 @@ def network(selection: Selection, expand: int | None, most: int) -> Scene | None
         *contents.parts,
         *_ports("output", selection.outputs, selection.depth + 1, buses),
     ]
+    items = stacked(circuit, items) if buses else items
     links = _links(selection, items)
     read = {link.source for link in links}
     items = [item for item in items if item.kind != "constant" or item.id in read]
@@ -58,18 +61,18 @@ def network(selection: Selection, expand: int | None, most: int) -> Scene | None
         tuple(items),
         tuple(links),
         tuple(contents.groups),
-        selection.notes + _notes(contents, expand or 0),
+        selection.notes + _notes(items, expand or 0),
         selection.subtitle,
     )
 
 
-def _notes(contents: _Contents, expand: int) -> tuple[str, ...]:
-    if not contents.parts:
+def _notes(items: list[Item], expand: int) -> tuple[str, ...]:
+    if not (parts := [item for item in items if item.kind == "part"]):
         return ()
-    hidden = plural(sum(len(part.nodes) for part in contents.parts), "neuron")
+    hidden = plural(sum(len(part.nodes) for part in parts), "neuron")
     return (
-        f"The boxes hide {hidden}. --expand {expand + 1} opens them, and --expand all"
-        " puts every neuron in its layer.",
+        f"The boxes hide {hidden}. --expand {expand + 1} opens the parts, and"
+        " --expand all puts every neuron in its layer.",
     )
 
 
@@ -112,10 +115,6 @@ def _part(selection: Selection, part: Part, outer: Indices, inside: Indices) -> 
     details = (plural(len(inside), "neuron"), layer_range(int(layers.min()), int(layers.max())))
     inputs, outputs = pins(part.circuit.input_nodes), pins(part.circuit.output_nodes)
     return Item("", "part", part.name, 0, inside, details, inputs, outputs)
-
-
-def layer_range(low: int, high: int) -> str:
-    return f"layer {low:,}" if low == high else f"layers {low:,} to {high:,}"
 
 
 def _one(node: int) -> Indices:
@@ -168,14 +167,25 @@ def _links(selection: Selection, items: list[Item]) -> list[Link]:
             weights = circuit.neuron(node).weights
             for weight, read in zip(weights, circuit.reads(node).tolist(), strict=True):
                 add([read], item, 0, weight, "")
-        for number, pin in enumerate([item] if item.kind == "output" else item.inputs):
+        for number, pin in enumerate(_own_pin(item) if item.kind == "output" else item.inputs):
             bundles: dict[tuple[str, int], list[int]] = defaultdict(list)
             for bit, node in enumerate(pin.nodes.tolist()):
                 if selection.kept[node] and node in origins:
                     bundles[origins[node][0].id, origins[node][1]].append(bit)
             for bits in bundles.values():
-                add(pin.nodes[bits].tolist(), item, number, None, _slice(bits, len(pin.nodes)))
+                nodes = pin.nodes[bits].tolist()
+                add(
+                    nodes[:1] if len(set(nodes)) == 1 else nodes,
+                    item,
+                    number,
+                    None,
+                    _slice(bits, len(pin.nodes)),
+                )
     return links
+
+
+def _own_pin(item: Item) -> tuple[Pin, ...]:
+    return (Pin(item.name, item.nodes),)
 
 
 def _origins(items: list[Item]) -> dict[int, tuple[Item, int, int, int]]:
@@ -184,7 +194,7 @@ def _origins(items: list[Item]) -> dict[int, tuple[Item, int, int, int]]:
     for item in items:
         if item.kind == "output":
             continue
-        for number, pin in enumerate(item.outputs or [item]):
+        for number, pin in enumerate(item.outputs or _own_pin(item)):
             # A part may hand on one of its inputs, which then keeps its own origin.
             for bit in np.flatnonzero(np.isin(pin.nodes, item.nodes)).tolist():
                 origins.setdefault(int(pin.nodes[bit]), (item, number, bit, len(pin.nodes)))
@@ -226,8 +236,8 @@ def _in_steps(items: list[Item], links: list[Link]) -> tuple[list[Item], list[Li
     for link in links:
         if column[link.source] >= column[link.target]:
             source, id = by_id[link.source], f"r{len(placed)}"
-            pin = f".{source.outputs[link.source_pin].name}" if source.outputs else ""
-            placed.append(Item(id, "echo", source.name + pin, column[link.target] - 1, link.nodes))
+            pin = f"{source.outputs[link.source_pin].name} of " if source.outputs else ""
+            placed.append(Item(id, "echo", pin + source.name, column[link.target] - 1, link.nodes))
             link = replace(link, source=id, source_pin=0)
         forward.append(link)
     return placed, forward

@@ -16,7 +16,7 @@ from circuitnet.diagrams.lanes import Lane
 
 # Lanes in columns, summed over all fresh starts. Small scenes get many, which is where a single
 # needless crossing shows; large ones get one.
-_EFFORT = 2400
+_EFFORT = 5000
 _MOST_STARTS = 24
 _SWEEPS = 4
 _SWAP_ROUNDS = 10
@@ -31,7 +31,7 @@ def order(lanes: Iterable[Lane], count: int) -> list[list[Lane]]:
     size, random = sum(map(len, columns)), Random(0)
     best, fewest = columns, inf
     for start in range(max(1, min(_MOST_STARTS, _EFFORT // max(size, 1)))):
-        trial = _Order(columns, random, noise=0.01 if start < 2 else 1.5)
+        trial = _Order(columns, random, noise=0 if start < 2 else 1.5)
         trial.settle(backward_first=bool(start % 2))
         if (crossings := trial.crossings()) < fewest:
             best, fewest = trial.columns, crossings
@@ -62,6 +62,8 @@ class _Order:
             idle = 0 if self._swaps(on_ties=round % 2 == 1) else idle + 1
             if idle == 3:
                 break
+        if self.crossings() == fewest:  # nothing was gained, so keep the order as it was written
+            self._adopt(best)
 
     def crossings(self) -> int:
         total = 0

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import pairwise
+from math import log1p
 
 import numpy as np
 
-from circuitnet.diagrams.lettering import short
-from circuitnet.diagrams.network import layer_range
+from circuitnet.diagrams.lettering import layer_range, short
 from circuitnet.diagrams.scene import Item, Kind, Link, Scene
 from circuitnet.diagrams.selection import Selection
 from circuitnet.model.circuit import FIRST_INPUT
 from circuitnet.model.errors import plural
-from circuitnet.model.indexing import Indices, positions
+from circuitnet.model.indexing import Indices, Starts, positions
+from circuitnet.model.limits import limits
 
 # Every band may feed every later one, so the links grow as the square of this.
 _MOST_BANDS = 8
@@ -26,10 +27,9 @@ _NO_NODES: Indices = np.empty(0, np.int32)
 def overview(selection: Selection) -> Scene:
     """Each band with the size of its layers, and the number of connections from each to each."""
     count = min(selection.depth, _MOST_BANDS)
-    edges = [1 + selection.depth * band // max(count, 1) for band in range(count + 1)]
     inputs = _ports("input", selection.inputs, 0)
     constants = Item("k", "block", "constants", 0, np.arange(FIRST_INPUT, dtype=np.int32))
-    bands = _bands(selection, edges)
+    bands = _bands(selection, count)
     outputs = _ports("output", selection.outputs, count + 1)
     links = _links(selection, [*inputs, constants, *bands], outputs)
     used = [constants] if any(link.source == constants.id for link in links) else []
@@ -45,7 +45,9 @@ def overview(selection: Selection) -> Scene:
 
 
 def _notes(selection: Selection, bands: list[Item]) -> tuple[str, ...]:
-    bar = "a layer" if selection.depth <= len(bands) * _MOST_BARS else "the mean of a run of layers"
+    bar = "a layer's size"
+    if selection.depth > sum(len(band.profile) for band in bands):
+        bar = "the mean size of a run of layers"
     way = "--cone NAME draws what feeds one signal"
     layers = selection.circuit.layers
     ends = [(int(layers[nodes].min()), name) for name, nodes in selection.outputs.items()]
@@ -53,9 +55,11 @@ def _notes(selection: Selection, bands: list[Item]) -> tuple[str, ...]:
         name = min(ends, key=lambda end: end[0])[1]
         nodes = selection.outputs[name]
         way += f", such as {short(name)}" + (f"[{layers[nodes].argmin()}]" * (len(nodes) > 1))
+    if 6 * len(selection.neurons) + selection.port_bits < limits.diagram_segments:
+        way += "; --expand all draws every neuron"
     return (
-        f"An overview: each bar is {bar}, to one scale, and the numbers on lines count connections.",
-        f"Single neurons are left out. {way}; --expand all draws every neuron.",
+        f"An overview: each bar is {bar}, on a log scale, and numbers on lines count connections.",
+        f"Single neurons are left out. {way}.",
     )
 
 
@@ -70,9 +74,20 @@ def _ports(kind: Kind, ports: Mapping[str, Indices], column: int) -> list[Item]:
     return [Item(f"{kind[0]}0", "block", plural(len(ports), kind), column, nodes, details)]
 
 
-def _bands(selection: Selection, edges: list[int]) -> list[Item]:
+def _edges(sizes: Starts, count: int) -> list[int]:
+    """Each band's first layer, and one past the last. Bands are narrower where layers are large."""
+    depth, edges = len(sizes) - 1, [1]
+    progress = np.cumsum(sizes) / max(sizes.sum(), 1) + np.linspace(0, 1, depth + 1)
+    for band in range(1, count + 1):
+        edge = int(np.searchsorted(progress, 2 * band / count)) + 1
+        edges.append(min(max(edge, edges[-1] + 1), depth + 1 - (count - band)))
+    return edges
+
+
+def _bands(selection: Selection, count: int) -> list[Item]:
     layers = selection.circuit.layers[selection.neurons]
-    sizes = np.bincount(layers)
+    sizes = np.bincount(layers, minlength=1)
+    edges = _edges(sizes, count)
     profiles = [
         [float(run.mean()) for run in np.array_split(sizes[low:high], min(high - low, _MOST_BARS))]
         for low, high in pairwise(edges)
@@ -87,7 +102,7 @@ def _bands(selection: Selection, edges: list[int]) -> list[Item]:
             details.append(f"{least:,} to " * int(least < most) + f"{most:,} a layer")
         name, column = layer_range(low, high - 1), len(bands) + 1
         band = Item(f"b{column}", "block", name, column, nodes, tuple(details))
-        bands.append(replace(band, profile=tuple(size / tallest for size in profile)))
+        bands.append(replace(band, profile=tuple(log1p(size) / log1p(tallest) for size in profile)))
     return bands
 
 

@@ -25,6 +25,7 @@ _LOOKS: dict[Kind, dict[str, str]] = {
     "part": {"fillcolor": "#e9f1fa", "color": "#2c4a6b", "penwidth": "1.2"},
     "block": {"fillcolor": "white", "color": "#2c4a6b"},
 }
+_BUS = {"color": "#4a5868", "penwidth": "3"}
 _FRAME = "#5f7fa3"
 
 
@@ -113,6 +114,8 @@ class _Painter:
         look = max(looks, key=lambda look: float(look["penwidth"]))
         if len({look["color"] for look in looks}) > 1:
             look = {"penwidth": look["penwidth"]}
+        if len({node for link in links for node in link.nodes.tolist()}) > 1:
+            look = _BUS
         furthest = max(links, key=lambda link: self.scene.by_id[link.target].column)
         self.canvas.line(id, "trunk", (source, furthest.target), points, False, **look)
 
@@ -124,7 +127,7 @@ class _Painter:
         else:
             points = [(layout.columns[column - 1].right, start)]
         edge = self._middle(link.target)[0] - layout.boxes[link.target].width / 2
-        points += [(layout.columns[column].left, stop), (edge, stop)]
+        points += [(layout.columns[column].left, stop), (edge - (0.8 if link.weight else 0), stop)]
         look = self._look(link)
         thickness = float(look["penwidth"])
         arrow = thickness < 2.5 and not link.count and self.dress.labels != "none"
@@ -138,13 +141,13 @@ class _Painter:
         if link.count:
             return {"color": "#8fb0cf", "penwidth": f"{0.8 + 6 * sqrt(link.count / self.most):.1f}"}
         if len(link.nodes) > 1:
-            return {"color": "#4a5868", "penwidth": "3"}
+            return _BUS
         look = _sign(link)
         if self.values is None:
             return look | {"penwidth": "1.1"}
         if self._is_on(link.nodes):
             return look | {"penwidth": "2"}
-        return look | {"penwidth": "0.9", "color": look["color"] + "80"}
+        return look | {"penwidth": "0.9", "color": look["color"] + "99"}
 
     def _is_on(self, nodes: Indices) -> bool:
         return self.values is not None and len(nodes) == 1 and bool(self.values[nodes[0]])

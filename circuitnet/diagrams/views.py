@@ -18,6 +18,7 @@ LABELS: tuple[Labels, ...] = ("full", "names", "none")
 
 # The most neurons and parts, and the most segments: on a slide; and on a screen, with zooming.
 _SLIDE, _SCREEN = (40, 400), (260, 2000)
+_MOST_FRAMES = 2  # one inside another
 
 
 def choose(selection: Selection, expand: Expand, summary: bool) -> Scene:
@@ -33,7 +34,7 @@ def choose(selection: Selection, expand: Expand, summary: bool) -> Scene:
     most = limits.diagram_segments
     scene = network(selection, None if expand == "all" else expand, most)
     if scene is None or scene.segments > most:
-        fewer = "a lower --expand, " if expand and selection.circuit.nesting else ""
+        fewer = "--expand 0 for the outer parts, " if expand and selection.circuit.nesting else ""
         raise CircuitError(
             f"this view of {selection.circuit.title} ({selection.subtitle}) is too large: it has"
             f" over {most:,} shapes and line segments (circuitnet.limits.diagram_segments)."
@@ -50,15 +51,19 @@ def _readable(selection: Selection) -> Iterator[Scene]:
         scene = network(selection, expand, most)
         return scene if scene and _bodies(scene) <= size[0] and scene.segments <= most else None
 
-    if scene := within(_SLIDE, None):
+    nesting = selection.circuit.nesting
+    if scene := (nesting <= _MOST_FRAMES and within(_SLIDE, nesting)) or within(_SLIDE, None):
         yield scene
     deepest = None
-    for expand in range(min(selection.circuit.nesting, 4)):
+    for expand in range(min(nesting, _MOST_FRAMES + 1)):
         scene = within(_SLIDE if expand else _SCREEN, expand)
-        if scene is None:
+        if scene is None or (expand and _bodies(scene) > _SLIDE[0] // 2):
             break
         deepest = scene
-    if scene := deepest or within(_SCREEN, None):
+    # Boxes that hide only a few of the neurons are not worth the loss of the layers.
+    if deepest and 2 * _bodies(deepest) <= len(selection.neurons):
+        yield deepest
+    if scene := within(_SCREEN, None) or deepest:
         yield scene
 
 

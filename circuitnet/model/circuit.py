@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
+from importlib import import_module
 from types import MappingProxyType
 from typing import Any
 
@@ -201,6 +202,11 @@ class Circuit:
             for circuit in numbers
         ]
         return _unpickle, (records,)
+
+    def _repr_svg_(self) -> str:
+        # A notebook shows the diagram. The package finds `draw` on first use, far above the model.
+        svg: str = import_module("circuitnet").draw(self)._repr_svg_()
+        return svg
 
     def __repr__(self) -> str:
         inputs, outputs = (

@@ -1,10 +1,12 @@
 """Diagrams, read back from the pictures that Graphviz makes of them."""
 
+from itertools import combinations
 from xml.etree import ElementTree
 
 import pytest
 
 import circuitnet as cn
+from circuitnet.diagrams.lettering import width
 
 SVG = "{http://www.w3.org/2000/svg}"
 
@@ -17,67 +19,116 @@ def each_graphviz(request, program, monkeypatch):
         monkeypatch.setenv("PATH", "")
 
 
+def groups(diagram):
+    return {g.get("id"): g for g in ElementTree.fromstring(diagram._repr_svg_()).iter(f"{SVG}g")}
+
+
 def texts(diagram):
-    """The text elements of each node and edge, by its id."""
-    groups = ElementTree.fromstring(diagram._repr_svg_()).iter(f"{SVG}g")
-    return {
-        group.findtext(f"{SVG}title"): [*group.iter(f"{SVG}text")]
-        for group in groups
-        if group.get("class") in ("node", "edge")
-    }
+    found = {id: group.find(f"{SVG}text") for id, group in groups(diagram).items()}
+    return {id: text for id, text in found.items() if text is not None}
 
 
 def labels(diagram):
-    return {id: [line.text for line in lines] for id, lines in texts(diagram).items()}
+    return {id: text.text for id, text in texts(diagram).items()}
+
+
+def names(diagram, kind):
+    return [item.name for item in diagram.scene.items if item.kind == kind]
 
 
 @pytest.mark.usefixtures("each_graphviz")
-def test_each_neuron_stands_in_its_layers_column_and_ports_are_in_order():
+@pytest.mark.parametrize("expand", ["all", 1])
+def test_each_neuron_stands_in_its_layers_column_and_ports_are_in_order(expand):
     circuit = cn.builders.adder(3)
-    found = texts(cn.draw(circuit))
-    x, y = ({id: float(t[0].get(axis)) for id, t in found.items() if t} for axis in "xy")
+    found = texts(cn.draw(circuit, expand=expand))
+    x, y = ({id: float(text.get(axis)) for id, text in found.items()} for axis in "xy")
     headings = [x[f"h{layer}"] for layer in range(circuit.depth + 2)]
     assert headings == sorted(set(headings))
-    for node in range(2, circuit.node_count):
-        assert x[f"n{node}"] == pytest.approx(headings[circuit.layers[node]], abs=1)
-    assert [x[f"o{bit}"] for bit in range(4)] == pytest.approx([headings[-1]] * 4, abs=1)
-    for ports in ([f"n{node}" for node in range(2, 8)], [f"o{bit}" for bit in range(4)]):
+    for node in range(circuit.first_neuron, circuit.node_count):
+        layer = circuit.layers[node]
+        assert found[f"h{layer}"].text == f"layer {layer}"
+        assert x[f"n{node}-gate"] == pytest.approx(headings[layer], abs=1)
+    for ports in ([f"n{n}-name" for n in range(2, 8)], [f"o{bit}-name" for bit in range(4)]):
         assert sorted(ports, key=y.get) == ports
+
+
+@pytest.mark.parametrize("options", [{}, {"expand": 1}, {"overview": True}, {"cone": "y[1]"}])
+def test_no_text_overlaps_and_every_id_is_in_the_picture(options):
+    diagram = cn.draw(cn.example("alu"), {"op": 1, "a": 5, "b": 7}, **options)
+    scene, areas = diagram.scene, []
+    ids = {thing.id for thing in (*scene.items, *scene.links, *scene.groups)}
+    assert ids | set(scene.trunks) <= set(groups(diagram))
+    for id, text in texts(diagram).items():
+        x, y, size = (float(text.get(key)) for key in ("x", "y", "font-size"))
+        across = width(text.text, size)
+        x -= across / 2 * (text.get("text-anchor") == "middle")
+        areas.append((id, x, x + across, y - 0.8 * size, y))
+    for one, other in combinations(areas, 2):
+        apart = one[2] <= other[1] or other[2] <= one[1] or one[4] <= other[3] or other[4] <= one[3]
+        assert apart, (one, other)
 
 
 def test_weights_biases_and_values_are_shown():
     shown = labels(cn.draw(cn.Neuron([0.25, "-1/3"], bias=-0.1), {"x1": 1, "x2": 0}))
-    assert (shown["n2"], shown["n3"], shown["o0"]) == (["x1 = 1"], ["x2 = 0"], ["y = 1"])
-    assert (shown["n2->n4"], shown["n3->n4"]) == (["0.25"], ["−1/3"])
-    assert shown["n4"] == ["y = 1", "bias −0.1", "w·x + b = 0.15"]
+    assert [shown[f"{id}-value"] for id in ("n2", "n3", "n4", "o0")] == ["1", "0", "1", "1"]
+    assert (shown["e0-label"], shown["e1-label"]) == ("0.25", "−1/3")
+    assert shown["n4-gate"] == "0.25·x1 − 1/3·x2 > 0.1"
+    assert (shown["n4-bias"], shown["n4-sum"]) == ("bias −0.1", "sum 0.15")
 
 
-def test_a_circuit_of_constants_and_plain_connections_draws():
+@pytest.mark.parametrize("overview", [False, True])
+def test_a_circuit_of_constants_and_plain_connections_draws(overview):
     net = cn.Netlist()
     net.output("y", [net.input("a"), 1])
-    shown = labels(cn.draw(net.build(), {"a": 0}))
-    assert (shown["n1"], shown["o0"], shown["o1"]) == (["1"], ["y[0] = 0"], ["y[1] = 1"])
-    assert "n0" not in shown
+    shown = labels(cn.draw(net.build(), {"a": 0}, overview=overview))
+    assert shown["o0-value"] == ("2" if overview else "0")
+
+
+def test_parts_that_repeat_across_a_bus_share_a_box():
+    boxes = ["AND × 8", "OR × 8", "mux × 8", "mux × 8", "ripple", "xor × 8"]
+    assert sorted(names(cn.draw(cn.example("alu")), "part")) == boxes
+
+
+def test_a_long_chain_shares_a_box_and_its_carry_comes_back_by_name():
+    diagram = cn.draw(cn.builders.adder(32))
+    assert names(diagram, "part") == ["half_adder", "full_adder × 31"]
+    assert names(diagram, "echo") == ["cout of full_adder × 31"]
+
+
+def test_a_cone_keeps_only_what_feeds_it_and_says_so():
+    diagram = cn.draw(cn.builders.adder(32), cone="sum[0]")
+    assert (names(diagram, "input"), len(names(diagram, "neuron"))) == (["a[0]", "b[0]"], 4)
+    assert "280 other neurons" in diagram.scene.notes[0]
+
+
+def test_an_overview_counts_every_neuron_and_connection():
+    scene = cn.draw(cn.builders.adder(64), overview=True).scene
+    assert sum(len(item.nodes) for item in scene.items if item.profile) == 9 * 64 - 4
+    assert sum(link.count for link in scene.links if link.source[0] == "i") == 4 * 64
+    assert sum(link.count for link in scene.links if link.target[0] == "o") == 65
+
+
+def test_a_notebook_shows_a_circuit():
+    assert "NAND" in cn.builders.xor()._repr_svg_()
 
 
 @pytest.mark.usefixtures("each_graphviz")
 def test_names_appear_as_written():
-    names = ["a:b", "<b>x</b>", "&amp;", "&", '"', '\\"', "a\\", "\\N\\n\\l", "</script>", "입력"]
-    names += ["node", "{a|b}", "]; x -> y [", "&#65;"]
-    net = cn.Netlist('<"\\G&lt;>')
-    inputs = [net.input(name) for name in names]
+    odd = ["a:b", "<b>x</b>", "&amp;", "&", '"', '\\"', "a\\", "\\N\\n\\l", "</script>", "입력"]
+    odd += ["node", "{a|b}", "]; x -> y [", "&#65;"]
+    net = cn.Netlist('<"\\G&lt;>\\')
+    inputs = [net.input(name) for name in odd]
     net.output("\x1b\n", inputs[0])
-    diagram = cn.draw(net.build())
-    shown = labels(diagram)
-    assert [shown[f"n{2 + i}"] for i in range(len(names))] == [[name] for name in names]
-    assert shown["o0"] == ["\\x1b\\n"]
-    assert '<"\\G&lt;>' in ElementTree.fromstring(diagram._repr_svg_()).itertext()
+    shown = labels(cn.draw(net.build()))
+    assert [shown[f"n{2 + i}-name"] for i in range(len(odd))] == odd
+    assert (shown["o0-name"], shown["title"]) == ("\\x1b\\n", '<"\\G&lt;>\\')
 
 
-def test_a_name_longer_than_graphviz_reads_is_cut():
+def test_long_names_and_numbers_are_cut():
     net = cn.Netlist()
-    net.output("y", net.input("x" * 50_000))
-    assert labels(cn.draw(net.build()))["n2"] == ["x" * 500 + "..."]
+    net.output("y", net.add(cn.Neuron([10**3999 + 1]), net.input("x" * 50_000 + "z")))
+    shown = labels(cn.draw(net.build()))
+    assert (shown["n2-name"], shown["e0-label"]) == (f"{'x' * 40}…{'x' * 39}z", "≈1.000e+3999")
 
 
 @pytest.mark.usefixtures("each_graphviz")
@@ -96,9 +147,17 @@ def test_an_unknown_extension_is_refused(tmp_path):
         cn.draw(cn.NAND).save(tmp_path / "x.jpg")
 
 
-def test_too_large_a_circuit_is_refused_before_any_layout():
-    with pytest.raises(cn.CircuitError, match=r"to draw adder:512.*diagram_segments"):
-        cn.draw(cn.builders.adder(512))
+@pytest.mark.parametrize(
+    "options", [{"expand": -1}, {"labels": "x"}, {"cone": []}, {"expand": 0, "overview": True}]
+)
+def test_a_wrong_option_is_refused(options):
+    with pytest.raises(cn.CircuitError, match=next(iter(options))):
+        cn.draw(cn.NAND, **options)
+
+
+def test_too_large_a_view_is_refused_with_the_way_forward():
+    with pytest.raises(cn.CircuitError, match=r"adder:512.*diagram_segments.*--cone"):
+        cn.draw(cn.builders.adder(512), expand="all")
 
 
 def test_a_layout_that_overruns_leaves_the_old_file(tmp_path, monkeypatch):
@@ -107,3 +166,16 @@ def test_a_layout_that_overruns_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(cn.CircuitError, match=r"stopped after .*layout_seconds"):
         cn.draw(cn.builders.adder(32)).save(tmp_path / "x.svg")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("expand", [0, 1, 2, "all"])
+@pytest.mark.parametrize("builder", ["fast_adder", "multiplier", "comparator", "popcount", "bcd"])
+def test_every_neuron_is_in_exactly_one_shape_and_every_link_runs_forward(builder, expand):
+    circuit = getattr(cn.builders, builder)(4)
+    diagram = cn.draw(circuit, expand=expand)
+    scene = diagram.scene
+    held = [n for item in scene.items if item.kind in ("neuron", "part") for n in item.nodes]
+    assert sorted(held) == list(range(circuit.first_neuron, circuit.node_count))
+    for link in scene.links:
+        assert scene.by_id[link.source].column < scene.by_id[link.target].column
+        assert f"id={link.id} " in diagram.graph.source
