@@ -152,7 +152,7 @@ def test_draw_replaces_an_old_picture_but_not_its_netlist(cli):
     write("old.svg", "old")
     os.symlink("x.cnet", "link.svg")
     assert cli("draw", "x.cnet", "-o", "old.svg", "a=0").status == 0
-    assert "y = 1" in Path("old.svg").read_text(encoding="utf-8")
+    assert ">sum 0.2<" in Path("old.svg").read_text(encoding="utf-8")
     assert cli("draw", "x.cnet", "-o", "link.svg").status == 2
     assert Path("x.cnet").read_text() == INVERTER
 
