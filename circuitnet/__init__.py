@@ -26,10 +26,11 @@ _HOMES = {
     "simulation.truth_tables": ["truth_table"],
     "diagrams.diagram": ["Diagram", "draw"],
 }
-_PACKAGES = ["builders"]
+_PACKAGES = ["builders", "learn"]
 
 if TYPE_CHECKING:
     from circuitnet import builders as builders
+    from circuitnet import learn as learn
     from circuitnet.diagrams.diagram import Diagram as Diagram
     from circuitnet.diagrams.diagram import draw as draw
     from circuitnet.formats.files import load as load

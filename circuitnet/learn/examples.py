@@ -1,0 +1,158 @@
+"""A table of examples, checked and spelled out in bits."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, Problem, Source, listing, plural
+from circuitnet.model.limits import limits
+from circuitnet.model.values import Array, to_bits, whole
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Examples:
+    """`x` and `y` have a row for each example and a column for each bit of the ports, low first."""
+
+    inputs: Mapping[str, int]  # each port's width
+    outputs: Mapping[str, int]
+    x: Array
+    y: Array
+    columns: Mapping[str, Array]  # each port's values, as they were given
+    name: str = "learned"  # for the circuit
+    source: Source | None = None
+    lines: Sequence[int] | None = None
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    def __repr__(self) -> str:
+        return (
+            f"<{plural(len(self), 'example')} of {listing(self.inputs)} -> {listing(self.outputs)}>"
+        )
+
+    @cached_property
+    def first_alike(self) -> Array:
+        """For each row, the first row that has the same inputs."""
+        _, first, group = np.unique(row_keys(self.x), return_index=True, return_inverse=True)
+        return first[group]
+
+    def place(self, rows: Iterable[int]) -> str:
+        """`lines 2, 5` for rows of a file, else `rows 0, 3`."""
+        numbers = [str(row if self.lines is None else self.lines[row]) for row in rows]
+        noun = "row" if self.lines is None else "line"
+        return f"{noun}{'s' * (len(numbers) != 1)} {listing(numbers)}"
+
+    def values(self, row: int, ports: Iterable[str]) -> str:
+        """`a=1, b=0`."""
+        return listing(f"{port}={self.columns[port][row]}" for port in ports)
+
+    def check_consistent(self) -> None:
+        """Refuse rows that give different outputs for the same inputs."""
+        clashes = np.flatnonzero((self.y != self.y[self.first_alike]).any(axis=1))
+        if clashes.size:
+            raise CircuitError(*map(self._clash, clashes[: MOST_PROBLEMS + 1].tolist()))
+
+    def _clash(self, row: int) -> Problem:
+        first = int(self.first_alike[row])
+        ports = [p for p in self.outputs if self.columns[p][row] != self.columns[p][first]]
+        message = (
+            f"{self.place([row])} contradicts {self.place([first])}:"
+            f" both have {self.values(row, self.inputs)},"
+            f" but one gives {self.values(row, ports)} and the other {self.values(first, ports)}"
+        )
+        return Problem(message, self.source, 0 if self.lines is None else int(self.lines[row]))
+
+
+def examples_of(
+    x: Any,
+    y: Any = None,
+    *,
+    name: str = "learned",
+    source: Source | None = None,
+    lines: Sequence[int] | None = None,
+) -> Examples:
+    """Examples from arrays with a row for each, or from mappings of column names to integers.
+
+    A column is a port, as wide as its values need. `source` and `lines`, a line number for each
+    row, let errors point into a file. Examples given as `x` are returned as they are.
+    """
+    if isinstance(x, Examples) and y is None:
+        return x
+    if y is None:
+        raise CircuitError("give the outputs too: y has a row for each row of x")
+    given, wanted = _columns(x, "x"), _columns(y, "y")
+    names = Counter(port for port, _ in given + wanted)
+    if repeated := [port for port, count in names.items() if count > 1]:
+        raise CircuitError(f"two columns are named {repeated[0]!r}; each port needs its own name")
+    columns = dict(given + wanted)
+    rows = _common_length(columns)
+    widths = {port: _width(port, column) for port, column in columns.items()}
+    limits.check("result_bytes", 8 * rows * sum(widths.values()), "bytes of examples")
+    inputs, outputs = ({port: widths[port] for port, _ in side} for side in (given, wanted))
+    x, y = (
+        np.hstack([_bits(columns[port], width) for port, width in side.items()])
+        for side in (inputs, outputs)
+    )
+    return Examples(inputs, outputs, x, y, columns, name, source, lines)
+
+
+def row_keys(bits: Array) -> Array:
+    """For each row of bits, one value that sorts and compares as the whole row does."""
+    packed = np.ascontiguousarray(np.packbits(bits, axis=1))
+    if not packed.size:
+        return np.zeros(len(bits))
+    return packed.view(f"V{packed.shape[1]}").ravel()
+
+
+def _columns(table: Any, side: str) -> list[tuple[str, Array]]:
+    if isinstance(table, Mapping) or hasattr(table, "columns"):
+        pairs = list(table.items())
+    elif isinstance(getattr(table, "name", None), str):  # a Series
+        pairs = [(table.name, table)]
+    else:
+        array = np.asarray(whole(table, side))
+        if array.ndim not in (1, 2):
+            raise CircuitError(f"{side} needs a row for each example, but has shape {array.shape}")
+        pairs = list(enumerate(array.T if array.ndim == 2 else [array]))
+    if not pairs:
+        raise CircuitError(f"{side} has no columns")
+    columns = []
+    for number, (label, values) in enumerate(pairs, 1):
+        made_up = "y" if side == "y" and len(pairs) == 1 else f"{side}{number}"
+        port = label if isinstance(label, str) and label else made_up
+        column = np.array(whole(values, f"column {port!r}"))
+        if column.ndim != 1:
+            raise CircuitError(f"column {port!r} needs one number for each example")
+        columns.append((port, column))
+    return columns
+
+
+def _common_length(columns: Mapping[str, Array]) -> int:
+    lengths = {len(column): port for port, column in columns.items()}
+    if len(lengths) > 1:
+        (one, first), (other, second), *_ = lengths.items()
+        raise CircuitError(f"{first!r} has {plural(one, 'row')}, but {second!r} has {other:,}")
+    if 0 in lengths:
+        raise CircuitError("there are no examples to learn from")
+    return next(iter(lengths))
+
+
+def _width(port: str, column: Array) -> int:
+    least, most = int(column.min()), int(column.max())
+    width = max(most.bit_length(), 1)
+    if least < 0:  # two's complement, which only a bus can hold
+        width = 1 + max(max(most, 1).bit_length(), (~least).bit_length())
+    limits.check("bus_bits", width, f"bits in column {port!r}")
+    return width
+
+
+def _bits(column: Array, width: int) -> Array:
+    if width > 63:
+        return np.array([to_bits(value, width) for value in column.tolist()], np.uint8)
+    return (column.astype(np.int64)[:, None] >> np.arange(width) & 1).astype(np.uint8)

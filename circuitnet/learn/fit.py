@@ -1,0 +1,100 @@
+"""What learning gives: a circuit, how it does on the examples, and how it was found."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from circuitnet.learn.examples import Examples
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, plural
+from circuitnet.model.values import Array
+from circuitnet.simulation.simulator import simulate
+
+# Called now and then with the share of the work that is done, from 0 to 1.
+Progress = Callable[[float], object]
+
+
+class Update(NamedTuple):
+    """One correction by the perceptron rule: the row that was wrong, and the weights after it."""
+
+    epoch: int
+    row: int
+    weights: Array  # [input bits, output bits]
+    biases: Array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A learned circuit. `weights` has an array `[inputs, neurons]` for each layer."""
+
+    circuit: Circuit
+    examples: Examples
+    method: str  # a sentence on how it was found
+    weights: list[Array]
+    biases: list[Array]
+    costs: Array = field(default_factory=lambda: np.empty(0))  # one for each epoch
+    history: Sequence[Update] = ()
+    sigmoid: bool = False  # whether `weights` and `biases` are those of sigmoid units
+
+    @cached_property
+    def missed(self) -> list[int]:
+        """The rows, counted from 0, on which the simulated circuit is wrong."""
+        examples = self.examples
+        results = simulate(self.circuit, {p: examples.columns[p] for p in examples.inputs})
+        wanted = np.array([test.outputs for test in self.circuit.tests], object)
+        actual = np.array([results[port].tolist() for port in examples.outputs], object).T
+        rows: list[int] = np.flatnonzero((wanted != actual).any(axis=1)).tolist()
+        return rows
+
+    @property
+    def accuracy(self) -> float:
+        """The share of rows on which every output of the circuit is right."""
+        return 1 - len(self.missed) / len(self.examples)
+
+    def probability(self, x: Any) -> Array:
+        """The sigmoid network's outputs for real inputs, whose last axis holds the input bits.
+
+        The result has an axis for the output bits only if there are several.
+        """
+        if not self.sigmoid:
+            raise CircuitError("only a fit from learn.mlp has probabilities")
+        values = self._real_inputs(x)
+        for weights, biases in zip(self.weights, self.biases, strict=True):
+            values = np.exp(-np.logaddexp(0, -(values @ weights + biases)))
+        return values[..., 0] if values.shape[-1] == 1 else values
+
+    def _real_inputs(self, x: Any) -> Array:
+        ports, bits = self.examples.inputs, self.examples.x.shape[1]
+        named = isinstance(x, Mapping) or hasattr(x, "columns")
+        try:
+            if named and all(port in x for port in ports):
+                x = np.stack([b for p, n in ports.items() for b in _spelled(x[p], n)], axis=-1)
+            values = np.asarray(x, float)
+        except (TypeError, ValueError):
+            values = np.empty(0)
+        if values.shape[-1:] != (bits,):
+            raise CircuitError(
+                f"x needs {plural(bits, 'number')} in each row, or a column for each input port"
+            )
+        return values
+
+    def __str__(self) -> str:
+        rows, circuit = len(self.examples), self.circuit
+        return (
+            f"{plural(circuit.neuron_count, 'neuron')}, depth {circuit.depth},"
+            f" right on {rows - len(self.missed):,} of {plural(rows, 'row')}. {self.method}"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Fit: {self}>"
+
+
+def _spelled(column: Any, width: int) -> list[Array]:
+    """A bus's integers as bits. A one-bit port keeps its values, which may lie between 0 and 1."""
+    values = np.asarray(column)
+    return [values] if width == 1 else [values >> bit & 1 for bit in range(width)]

@@ -1,0 +1,1 @@
+"""The same logic in another shape."""
