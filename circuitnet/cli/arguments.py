@@ -9,7 +9,8 @@ import click
 from circuitnet.formats.lookup import find
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
-from circuitnet.simulation.radix import RADIXES, read_value
+from circuitnet.model.numbers import read_value
+from circuitnet.simulation.radix import RADIXES
 from circuitnet.system.files import sparing_inputs
 
 circuit = click.argument("spec", metavar="CIRCUIT")

@@ -18,6 +18,7 @@ class Limits:
     bracket_depth: int = 200
     use_depth: int = 100
     file_bytes: int = 2 * 10**9
+    table_line: int = 2**24
     number_digits: int = 4000
     result_bytes: int = 8 * 2**30
     truth_table_bits: int = 26

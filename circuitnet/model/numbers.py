@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from numbers import Rational
@@ -39,6 +40,24 @@ def _decimal(text: str) -> Fraction:
         raise CircuitError(f"{text[:40]!r} is not a finite number")
     limits.check("number_digits", max(len(digits), abs(exponent)), "digits in a number")
     return Fraction(value)
+
+
+def read_value(text: str, what: str) -> int:
+    """The integer that `text` spells in decimal, or after `0x` or `0b`, however long it is."""
+    text = text.strip()
+    if re.fullmatch(r"0+1[01]+", text):
+        raise CircuitError(
+            f"{what} is {text}, which could be binary or decimal;"
+            f" write 0b{text} or {text.lstrip('0')}"
+        )
+    if re.fullmatch(r"[+-]?[0-9]+(_[0-9]+)*", text):
+        return int(Decimal(text))  # int() alone stops at 4,300 digits
+    try:
+        return int(text, 0)
+    except ValueError:
+        raise CircuitError(
+            f"{what} must be a whole number such as 1, -3, 0x2f or 0b101, not {text[:40]!r}"
+        ) from None
 
 
 def spell(number: Fraction) -> str:

@@ -2,38 +2,19 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from decimal import Decimal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from circuitnet.model.errors import CircuitError, printable
+from circuitnet.model.errors import printable
 from circuitnet.model.values import Array
 
 RADIXES = ("dec", "bin", "hex", "signed")
 _PREFIXED = {"bin": ("0b", 1), "hex": ("0x", 4)}  # the prefix, and the bits in a digit
 _DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
 _SPACE, _MINUS, _ZERO = np.frombuffer(b" -0", np.uint8)
-
-
-def read_value(text: str, what: str) -> int:
-    """The integer that `text` spells in decimal, or after `0x` or `0b`, however long it is."""
-    text = text.strip()
-    if re.fullmatch(r"0+1[01]+", text):
-        raise CircuitError(
-            f"{what} is {text}, which could be binary or decimal;"
-            f" write 0b{text} or {text.lstrip('0')}"
-        )
-    if re.fullmatch(r"[+-]?[0-9]+(_[0-9]+)*", text):
-        return int(Decimal(text))  # int() alone stops at 4,300 digits
-    try:
-        return int(text, 0)
-    except ValueError:
-        raise CircuitError(
-            f"{what} must be a whole number such as 1, -3, 0x2f or 0b101, not {text[:40]!r}"
-        ) from None
 
 
 def spell_value(value: int, width: int, radix: str = "dec") -> str:

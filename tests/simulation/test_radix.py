@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import circuitnet as cn
-from circuitnet.simulation.radix import RADIXES, longest, read_value, spell_column, spell_value
+from circuitnet.model.numbers import read_value
+from circuitnet.simulation.radix import RADIXES, longest, spell_column, spell_value
 
 
 def expected(value, width, radix):

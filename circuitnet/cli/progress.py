@@ -1,0 +1,71 @@
+"""The progress bar that commands share. It shows only on a terminal, and leaves nothing behind."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import TYPE_CHECKING, Self
+
+import click
+
+from circuitnet.model.errors import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+QUIET_SECONDS = 0.3  # a shorter job would only flicker, and pay for importing rich
+_SECONDS_BETWEEN_UPDATES = 0.05
+
+
+class ProgressBar:
+    """Inside `with ProgressBar() as bar`, call `bar.update` as often as you like."""
+
+    def __init__(self) -> None:
+        on_terminal = sys.stderr is not None and sys.stderr.isatty()
+        self._due = time.monotonic() + QUIET_SECONDS if on_terminal else float("inf")
+        self._shown: Progress | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._hide()
+
+    def update(self, stage: str, done: float = 0, total: float | None = None) -> None:
+        """Say what is going on, and how much of it is done. Without a total, the bar pulses."""
+        if (now := time.monotonic()) < self._due:
+            return
+        self._due = now + _SECONDS_BETWEEN_UPDATES
+        if self._shown is None:
+            self._shown = _new_bar()
+            self._shown.start()
+        [task] = self._shown.tasks
+        task.total = total  # `update` cannot take a total away
+        self._shown.update(task.id, description=printable(stage), completed=done)
+
+    def echo(self, line: str) -> None:
+        """Print a result to standard output. The bar makes way, and comes back below it."""
+        if self._shown and sys.stdout.isatty():
+            self._hide()
+        click.echo(line)
+
+    def _hide(self) -> None:
+        if self._shown:
+            self._shown.stop()
+            self._shown = None
+
+
+def _new_bar() -> Progress:
+    from rich import progress
+    from rich.console import Console
+
+    bar = progress.Progress(
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        console=Console(stderr=True),
+        transient=True,
+        redirect_stdout=False,
+    )
+    bar.add_task("")
+    return bar

@@ -1,0 +1,79 @@
+"""What a cell of a table means. The faster ways to read one must agree with this."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from decimal import Decimal
+
+import numpy as np
+
+from circuitnet.model.errors import CircuitError
+from circuitnet.model.numbers import read_value
+from circuitnet.model.values import Array
+
+UNCHECKED = ("x", "X", "-")
+_WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0} | dict.fromkeys(UNCHECKED)
+_FLOAT = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,4})?")
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,. '\xa0\u202f’])[0-9]{3}(\1[0-9]{3})*")  # noqa: RUF001
+
+
+def read_cell(cell: str, delimiter: str, what: str = "the cell") -> int | None:
+    """The cell's integer, or None for `x` and `-`."""
+    text = cell.strip().removeprefix("'").replace("−", "-")
+    if not text:
+        raise CircuitError(f"{what} is empty")
+    if (word := text.lower()) in _WORDS:
+        return _WORDS[word]
+    if re.fullmatch(r"0[01]+", text):  # then a 10 in the same column is in doubt too
+        raise CircuitError(
+            f"{what} is {text[:40]}, which could be binary or decimal;"
+            " start binary values with 0b, and decimal ones without zeros"
+        )
+    if (grouped := _GROUPED.fullmatch(text)) and (digits := _ungroup(grouped, delimiter, what)):
+        text = digits
+    elif _FLOAT.fullmatch(word) and not word.lstrip("+-").isdigit():
+        return _from_float(text, what)
+    return read_value(text, what)
+
+
+def is_number(cell: str, delimiter: str) -> bool:
+    """Whether the cell is meant as a number, even if not as one that a port can hold."""
+    with suppress(CircuitError):
+        return read_cell(cell, delimiter) is not None
+    return bool(_FLOAT.fullmatch(cell.strip().lower()))
+
+
+def column_of(values: Sequence[int]) -> Array:
+    """The values in the first of int64, uint64 and Python's integers that holds them all."""
+    least, most = min(values, default=0), max(values, default=0)
+    if least >= -(2**63) and most < 2**63:
+        return np.array(values, np.int64)
+    return np.array(values, np.uint64 if least >= 0 and most < 2**64 else object)
+
+
+def _ungroup(grouped: re.Match[str], delimiter: str, what: str) -> str | None:
+    """The digits of a number with separators for thousands; None if it has a decimal point."""
+    text, mark = grouped[0], grouped[1]
+    if mark in ",." and not grouped[2]:
+        if delimiter != ",":  # only commas between cells show that the decimal mark is a point
+            raise CircuitError(
+                f"{what} is {text}, where {mark!r} could mark thousands or decimals;"
+                " write the number without it"
+            )
+        if mark == ".":
+            return None
+    return text.replace(mark, "")
+
+
+def _from_float(text: str, what: str) -> int:
+    number = Decimal(text.replace(",", "."))
+    if number != number.to_integral_value():
+        raise CircuitError(f"{what} must be a whole number, not {text[:40]}")
+    # A spreadsheet saves 123456789012 as 1.23457E+11.
+    if number and (int(number.as_tuple().exponent) > 0 or abs(number) >= 2**53):
+        raise CircuitError(
+            f"{what} is {text[:40]}, which may have been rounded; write it as an integer"
+        )
+    return int(number)

@@ -1,0 +1,129 @@
+"""Reading many lines at once, by array arithmetic on their bytes, if each has as many cells."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache, partial
+
+import numpy as np
+
+from circuitnet.formats.csv.cells import UNCHECKED, column_of, read_cell
+from circuitnet.model.values import Array
+
+_NEWLINE, _QUOTE, _SPACE, _MINUS = b'\n" -'
+_OPEN, _OTHER = 254, 255  # beside the digits 0 to 15: a mark for "not checked", and all else
+_DIGITS = bytes(
+    int(c, 16) if c in "0123456789abcdefABCDEF" else _OPEN if c in UNCHECKED else _OTHER
+    for c in map(chr, range(256))
+)
+_MOST_DIGITS = {2: 64, 10: 20, 16: 16}  # of a 64-bit number
+_MARGIN = 64  # bytes before the text, so that looking back from any cell stays inside the array
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cell `[column, row]` is `text[starts[column, row]:ends[column, row]]`."""
+
+    delimiter: str
+    text: bytes
+    digits: Array  # each byte's value
+    starts: Array
+    ends: Array
+    lines: Array  # each row's line, counted from 0
+    line_count: int
+
+    def is_empty(self, place: int) -> bool:
+        return bool((self.starts[place] == self.ends[place]).all())
+
+    def column(self, place: int) -> tuple[Array, Array]:
+        """The values, and where they are `x` or `-`. A bad cell raises, without its place."""
+        starts, ends = self.starts[place], self.ends[place]
+        last = self.digits.take(ends - 1)
+        single = ends - starts == 1
+        unchecked = single & (last == _OPEN)
+        if single.all():
+            values, plain = (last * ~unchecked).astype(np.int64), last < 10
+        else:
+            values, plain = self._integers(starts, ends)
+            values[unchecked] = 0
+        if (rest := np.flatnonzero(~(plain | unchecked))).size:
+            read = cache(partial(read_cell, delimiter=self.delimiter))
+            spans = zip(starts[rest].tolist(), ends[rest].tolist(), strict=True)
+            cells = [read(self.text[start:end].decode()) for start, end in spans]
+            unchecked[rest] = [cell is None for cell in cells]
+            merged = values.astype(object)
+            merged[rest] = [cell or 0 for cell in cells]
+            values = column_of(merged.tolist())
+        return values, unchecked
+
+    def _integers(self, starts: Array, ends: Array) -> tuple[Array, Array]:
+        """Values of up to 64 bits in the first cell's radix, and which cells hold such a value."""
+        text = np.frombuffer(self.text, np.uint8)
+        negative = text.take(starts) == _MINUS
+        starts = starts + negative
+        prefix = self.text[starts[0] : starts[0] + 2]
+        radix = {b"0x": 16, b"0b": 2}.get(prefix, 10)
+        first = self.digits.take(starts)
+        if radix == 10:
+            lengths = ends - starts
+            plain = (first != 0) | (lengths == 1)
+        else:
+            lengths = ends - starts - 2
+            plain = (first == 0) & (text.take(starts + 1, mode="clip") == prefix[1])
+        plain &= (lengths > 0) & (lengths <= _MOST_DIGITS[radix])
+        values, highest = self._horner(ends, (lengths * plain).astype(np.uint8), radix)
+        plain &= highest < radix
+        if radix == 10:  # twenty digits may have wrapped around
+            plain &= (lengths < 20) | ((first == 1) & (values >= 10**19))
+        if (values[plain] >= 2**63).any():
+            return values, plain & ~negative
+        signed = values.view(np.int64)
+        return np.negative(signed, out=signed, where=negative), plain
+
+    def _horner(self, ends: Array, lengths: Array, radix: int) -> tuple[Array, Array]:
+        """The number in the `lengths` digits before each end, and the highest of those digits."""
+        values, highest = np.zeros(len(ends), np.uint64), np.zeros(len(ends), np.uint8)
+        origins = ends - _MARGIN
+        for back in range(int(lengths.max()), 0, -1):
+            digits = self.digits[_MARGIN - back :].take(origins)
+            digits *= lengths >= back
+            np.maximum(highest, digits, out=highest)
+            values *= radix
+            values += digits
+        return values, highest
+
+
+def grid_of(lines: str, delimiter: str) -> Grid | None:
+    """Where the cells are; None if lines differ in their cells, or quotes hide a delimiter."""
+    if "\r" in lines:
+        lines = lines.replace("\r\n", "\n").replace("\r", "\n")
+    content = b"0" * _MARGIN + lines.encode() + b"\n" * (not lines.endswith("\n"))
+    text = np.frombuffer(content, np.uint8)
+    ends = np.flatnonzero((text == _NEWLINE) | (text == ord(delimiter)))
+    starts = np.concatenate([[_MARGIN], ends[:-1] + 1])
+    breaks = np.flatnonzero(text.take(ends) == _NEWLINE)
+    widths = np.diff(breaks, prepend=-1)
+    filled = (widths > 1) | (starts[breaks] < ends[breaks])
+    rows = np.flatnonzero(filled)
+    if not rows.size or (widths[rows] != widths[rows[0]]).any():
+        return None
+    if rows.size < breaks.size:
+        starts, ends = np.delete(starts, breaks[~filled]), np.delete(ends, breaks[~filled])
+    if " " in lines:
+        _trim(text, starts, ends)
+    if '"' in lines:
+        quoted = (text[starts] == _QUOTE) & (text[ends - 1] == _QUOTE) & (ends - starts > 1)
+        if 2 * quoted.sum() != lines.count('"'):
+            return None
+        starts, ends = starts + quoted, ends - quoted
+    starts, ends = (np.ascontiguousarray(a.reshape(rows.size, -1).T) for a in (starts, ends))
+    digits = np.frombuffer(content.translate(_DIGITS), np.uint8)
+    return Grid(delimiter, content, digits, starts, ends, rows, breaks.size)
+
+
+def _trim(text: Array, starts: Array, ends: Array) -> None:
+    """Move the cells' bounds past the spaces around them."""
+    solid = text != _SPACE
+    places, before = np.flatnonzero(solid), np.cumsum(solid, dtype=np.int32)
+    starts[:] = places[before[starts - 1]]
+    ends[:] = np.maximum(starts, places[before[ends - 1] - 1] + 1)

@@ -1,0 +1,155 @@
+"""Finding a table's delimiter and its header among the first lines, and its columns by name."""
+
+from __future__ import annotations
+
+import csv
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from circuitnet.formats.csv.cells import UNCHECKED, is_number
+from circuitnet.model.errors import CircuitError, Problem, Source, listing
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+
+@dataclass(frozen=True)
+class Header:
+    """`names[i]` heads cell `places[i]` of each row. Rows start after line number `end`."""
+
+    delimiter: str
+    names: tuple[str, ...]
+    places: tuple[int, ...]
+    line: int
+    end: int
+    numbered: bool  # each row starts with its number, under no name, as pandas writes it
+
+
+@dataclass(frozen=True)
+class _Row:
+    cells: dict[int, str]  # those that are not empty, by place
+    numbers: int
+    line: int
+    end: int
+
+    @property
+    def is_data(self) -> bool:
+        values = self.numbers + sum(cell in UNCHECKED for cell in self.cells.values())
+        return self.numbers > 0 and values > 1 and 2 * values >= len(self.cells)
+
+
+def split(lines: Iterable[str], delimiter: str) -> Reader:
+    """Rows of cells."""
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def find_header(lines: Sequence[str], source: Source, expected: Collection[str] = ()) -> Header:
+    """The row with most of the `expected` names; failing that, the one that heads the numbers."""
+    if any("\0" in line for line in lines):
+        raise CircuitError(Problem("this is not UTF-8 text; save it as 'CSV UTF-8'", source))
+    tables = {delimiter: list(_rows(lines, delimiter)) for delimiter in ",;\t"}
+    delimiter = max(tables, key=lambda delimiter: _regularity(tables[delimiter]))
+    if not (rows := tables[delimiter]):
+        raise CircuitError(Problem("the table is empty", source))
+    row = _most_expected(rows, expected) or _above_data(rows, source)
+    text = "".join(lines[row.line - 1 : row.end])
+    if "\ufffd" in text:
+        raise CircuitError(Problem("a name is not UTF-8; save as 'CSV UTF-8'", source, row.line))
+    cells = next(split([text], delimiter))
+    names = tuple(_name(cells[place], text) for place in row.cells)
+    below = [other for other in rows if other.line > row.line]
+    numbered = 0 not in row.cells and _counts_rows(below)
+    return Header(delimiter, names, tuple(row.cells), row.line, row.end, numbered)
+
+
+def locate(names: Sequence[str], columns: Sequence[str]) -> list[int | None]:
+    """Each name's column, if it has one. Case is ignored unless it decides; no column serves twice.
+
+    A name that is given twice takes its columns from left to right.
+    """
+    found: list[int | None] = [None] * len(names)
+    for key in (str, _folded):
+        free, asked, taken = defaultdict(list), defaultdict(list), set(found)
+        for column, name in enumerate(columns):
+            if column not in taken:
+                free[key(name)].append(column)
+        for index, name in enumerate(names):
+            if found[index] is None:
+                asked[key(name)].append(index)
+        for name in asked.keys() & free.keys():
+            wanted, offered = [names[i] for i in asked[name]], [columns[i] for i in free[name]]
+            if len(set(wanted)) > 1 or len(set(offered)) > 1:
+                raise CircuitError(
+                    f"cannot tell which column ({listing(offered)}) goes with which name"
+                    f" ({listing(wanted)}); use the same upper and lower case"
+                )
+            for index, column in zip(asked[name], free[name], strict=False):
+                found[index] = column
+    return found
+
+
+def _folded(name: str) -> str:
+    return name.strip().casefold()
+
+
+def _rows(lines: Sequence[str], delimiter: str) -> Iterator[_Row]:
+    reader, end = split(lines, delimiter), 0
+    numeric = cache(partial(is_number, delimiter=delimiter))
+    with suppress(csv.Error):  # reading the rows reports it
+        for cells in reader:
+            if filled := {place: cell.strip() for place, cell in enumerate(cells) if cell.strip()}:
+                yield _Row(filled, sum(map(numeric, filled.values())), end + 1, reader.line_num)
+            end = reader.line_num
+
+
+def _regularity(rows: list[_Row]) -> tuple[int, int]:
+    """The right delimiter is the one that sets the most numbers free."""
+    return sum(row.numbers for row in rows), sum(len(row.cells) for row in rows)
+
+
+def _most_expected(rows: list[_Row], expected: Collection[str]) -> _Row | None:
+    known = set(map(_folded, expected))
+
+    def matches(row: _Row) -> int:
+        return len(known & {_folded(cell.removeprefix("'")) for cell in row.cells.values()})
+
+    best = max(rows, key=matches)
+    return best if matches(best) else None
+
+
+def _above_data(rows: list[_Row], source: Source) -> _Row:
+    first = next((index for index, row in enumerate(rows) if row.is_data), None)
+    if first is None:
+        return max(rows, key=lambda row: len(row.cells))
+    if first == 0:
+        raise CircuitError(
+            Problem(
+                "the table needs a row of column names, such as a,b,y, above these values"
+                " (a name that is a number is written '12)",
+                source,
+                rows[0].line,
+            )
+        )
+    filled = rows[first].cells.keys()
+
+    def fitness(row: _Row) -> tuple[int, ...]:
+        # A title heads fewer columns. A mistyped row of values has numbers, or repeats itself.
+        return len(filled & row.cells.keys()), -row.numbers, len(set(row.cells.values())), row.line
+
+    return max(rows[:first], key=fitness)
+
+
+def _name(cell: str, line: str) -> str:
+    """Spaces count only inside quotes. A leading `'` is what marks text for a spreadsheet."""
+    quoted = '"' + cell.replace('"', '""') + '"' in line
+    return (cell if quoted else cell.strip()).removeprefix("'")
+
+
+def _counts_rows(rows: list[_Row]) -> bool:
+    labels = [row.cells.get(0) for row in rows]
+    counts = ([str(start + step) for step in range(len(rows))] for start in (0, 1))
+    return len(rows) > 2 and labels in counts

@@ -1,0 +1,162 @@
+"""A table's rows, a block at a time."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import cache
+from itertools import chain, islice
+from typing import IO
+
+import numpy as np
+
+from circuitnet.formats.csv.cells import UNCHECKED, column_of, is_number, read_cell
+from circuitnet.formats.csv.grid import grid_of
+from circuitnet.formats.csv.header import find_header, split
+from circuitnet.model.errors import CircuitError, Problem, Problems, Source, printable
+from circuitnet.model.limits import limits
+from circuitnet.model.values import Array
+from circuitnet.system.files import PathLike, reading
+
+HEAD_LINES = 100  # that are not blank, among which the header is looked for
+BLOCK_CHARACTERS = 2**19  # more would save calls, but the work would leave the cache
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows, by column. Where `unchecked` is true, the cell is `x` or `-` and its value 0."""
+
+    lines: Array
+    values: list[Array]  # int64 if that holds the block's values, else uint64, else Python's
+    unchecked: list[Array]
+
+
+@contextmanager
+def open_table(path: PathLike, expected: Collection[str] = ()) -> Iterator[TableReader]:
+    """Open a file, or standard input for `-`. Names to expect let a header be all numbers."""
+    piped = path == "-"
+    if piped and sys.stdin is None:
+        raise CircuitError("cannot read standard input: it is closed")
+    with nullcontext(sys.stdin.buffer) if piped else reading(path, binary=True) as file:
+        text = io.TextIOWrapper(file, "utf-8-sig", "replace", newline="")
+        try:
+            yield TableReader(text, "<stdin>" if piped else os.fspath(path), expected)
+        finally:
+            text.detach()
+
+
+class TableReader:
+    """`names` heads the columns, and `blocks` goes through the rows, once."""
+
+    def __init__(self, file: IO[str], name: str, expected: Collection[str] = ()) -> None:
+        self.source = Source(printable(name))
+        self._file = file
+        # The default is too short for a wide bus.
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.bus_bits))
+        head = self._head()
+        self.header = find_header(head, self.source, expected)
+        self.names = self.header.names
+        self._pending = "".join(head[self.header.end :])
+        self._done = self.header.end  # lines
+        self._known = {*self.header.places, *([0] if self.header.numbered else [])}
+
+    def error(self, message: str, line: int = 0) -> CircuitError:
+        """An error at a line of this table."""
+        return CircuitError(Problem(message, self.source, line))
+
+    def blocks(self, columns: Sequence[int] | None = None) -> Iterator[Block]:
+        """The rows, in these columns or all. Other columns may hold any text."""
+        columns = range(len(self.names)) if columns is None else columns
+        while text := self._pending + self._file.read(BLOCK_CHARACTERS) + self._line():
+            self._pending = ""
+            block = self._at_once(text, columns) or self._cell_by_cell(text, columns)
+            if block.lines.size:
+                yield block
+
+    def _line(self) -> str:
+        line = self._file.readline(limits.table_line + 1)
+        limits.check("table_line", len(line), f"characters in a line of {self.source.name}")
+        return line
+
+    def _head(self) -> list[str]:
+        lines, filled = [], 0
+        for line in islice(iter(self._line, ""), 100 * HEAD_LINES):
+            lines.append(line)
+            filled += bool(line.strip(",; \t\r\n"))
+            if filled == HEAD_LINES:
+                break
+        return lines
+
+    def _at_once(self, text: str, columns: Sequence[int]) -> Block | None:
+        """The block, unless its lines are irregular or something in them is wrong."""
+        grid = grid_of(text, self.header.delimiter)
+        if grid is None or len(grid.starts) <= self.header.places[-1] or "# " in text:
+            return None
+        if not all(place in self._known or grid.is_empty(place) for place in range(len(grid.ends))):
+            return None
+        try:
+            read = [grid.column(self.header.places[column]) for column in columns]
+        except CircuitError:
+            return None
+        lines = grid.lines + self._done + 1
+        self._done += grid.line_count
+        return Block(lines, [values for values, _ in read], [marks for _, marks in read])
+
+    def _cell_by_cell(self, text: str, columns: Sequence[int]) -> Block:
+        problems, read = Problems(self.source), cache(read_cell)
+        wanted = [(self.header.places[c], f"column {self.names[c]!r:.60}") for c in columns]
+        lines, cells = [], []
+        for line, row in self._rows(text):
+            lines.append(line)
+            for place, cell in enumerate(row):
+                if place not in self._known and cell.strip():
+                    problems.add(f"cell {place + 1} is {cell[:40]!r}, but has no column name", line)
+            for place, what in wanted:
+                try:
+                    cells.append(read("".join(row[place : place + 1]), self.header.delimiter, what))
+                except CircuitError as error:
+                    problems.add(str(error), line)
+        problems.check()
+        by_column = [cells[index :: len(wanted)] for index in range(len(wanted))]
+        return Block(
+            np.array(lines, np.int64),
+            [column_of([cell or 0 for cell in column]) for column in by_column],
+            [np.array([cell is None for cell in column], bool) for column in by_column],
+        )
+
+    def _rows(self, text: str) -> Iterator[tuple[int, list[str]]]:
+        """Each row with its line. A quoted cell may run on beyond the text."""
+        lines, start = io.StringIO(text, newline="").readlines(), self._done
+        reader = split(chain(lines, iter(self._line, "")), self.header.delimiter)
+        while reader.line_num < len(lines):
+            line = self._done + 1
+            try:
+                row = next(reader)
+            except csv.Error:
+                raise self.error("a cell is too long; is a quote left open?", line) from None
+            self._done = start + reader.line_num
+            if self._done > line and self._left_open(row):
+                raise self.error("a quote is left open, and hides the rows after it", line)
+            if self._holds_values(row):
+                yield line, row
+
+    def _left_open(self, row: list[str]) -> bool:
+        """Whether a cell of several lines has swallowed what look like rows."""
+        delimiter = self.header.delimiter
+        inner = (line.split(delimiter) for cell in row for line in cell.splitlines()[1:])
+        return any(
+            len(cells) > self.header.places[-1] > 0 and any(is_number(c, delimiter) for c in cells)
+            for cells in inner
+        )
+
+    def _holds_values(self, row: list[str]) -> bool:
+        """False for an empty row, a comment, and the header again, as where files were joined."""
+        cells = tuple(filter(None, map(str.strip, row)))
+        if cells == self.names:
+            return all(is_number(c, self.header.delimiter) or c in UNCHECKED for c in cells)
+        return bool(cells) and not row[0].startswith("# ")
