@@ -151,6 +151,21 @@ class Trace:
     def _names(self) -> list[str]:
         return node_names(self.circuit)
 
+    def _repr_html_(self) -> str:
+        shown = self._in_order()[:_GLANCE]
+        nodes = [node for _, node in shown]
+        cells = np.array(self._rows(nodes), object).reshape(-1, 4).T
+        columns = dict(zip(("neuron", "gate", "w·x + b", "sum"), cells, strict=True))
+        columns = {"layer": [layer for layer, _ in shown], **columns, "output": self.values[nodes]}
+        ports = Table({name: [value] for name, value in self.inputs.items()})
+        results = Table({name: [value] for name, value in self.outputs.items()})
+        left_out = self.circuit.neuron_count - len(shown)
+        return (
+            f"<p>inputs</p>{ports._repr_html_()}\n{Table(columns, divider=3)._repr_html_()}\n"
+            + f"<p>... and {plural(left_out, 'more neuron')}</p>" * bool(left_out)
+            + f"<p>outputs</p>{results._repr_html_()}"
+        )
+
 
 def _sum(neuron: Neuron, bits: Sequence[int]) -> Fraction:
     weights, bias = neuron.integers
