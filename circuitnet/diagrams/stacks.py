@@ -36,7 +36,7 @@ def stacked(circuit: Circuit, items: list[Item]) -> list[Item]:
     for box in sorted(boxes.values(), key=lambda box: circuit.layers[box.nodes].max()):
         reads = tuple(origin.get(int(pin.nodes[0])) for pin in box.inputs)
         repeats = box.name and _is_one_bit(box) and all(reads)
-        likeness = (box.name, box.groups, reads) if repeats else box.id
+        likeness = (_kind(box), reads) if repeats else box.id
         leader_of[box.id] = chains.get(box.id) or leaders.setdefault(likeness, box.id)
         _note_origins(origin, box, leader_of[box.id])
     copies: dict[str, list[Item]] = defaultdict(list)
@@ -50,6 +50,12 @@ def stacked(circuit: Circuit, items: list[Item]) -> list[Item]:
         elif item.id == alike[0].id:
             result.append(_stack(circuit, alike))
     return result
+
+
+def _kind(box: Item) -> object:
+    """Unlike parts may share a name, so their pins count too."""
+    pins = (tuple(pin.name for pin in side) for side in (box.inputs, box.outputs))
+    return box.name, box.groups, *pins
 
 
 def _is_one_bit(box: Item) -> bool:
@@ -67,7 +73,7 @@ def _chains(boxes: list[Item]) -> dict[str, str]:
     rows: dict[object, list[Item]] = defaultdict(list)
     for box in boxes:
         if box.kind == "part" and box.name and _is_one_bit(box):
-            rows[box.name, box.groups].append(box)
+            rows[_kind(box)].append(box)
     return {
         box.id: row[0].id
         for row in rows.values()
