@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import graphviz
+from graphviz.quoting import quote
 
 from circuitnet.diagrams.lettering import label
 
@@ -17,6 +19,8 @@ FIRES, FIRES_EDGE = "#ffdf70", "#6b4e00"
 POSITIVE = {"color": "#0067a8"}
 NEGATIVE = {"color": "#c4500a", "style": "dashed"}
 ARROW = 6  # points
+
+_quoted = lru_cache(maxsize=1024, typed=True)(quote)  # a label's type says that it is not HTML
 
 
 class Canvas:
@@ -33,7 +37,7 @@ class Canvas:
     def shape(self, id: str, role: str, at: Point, size: Point, **look: str) -> None:
         across, down = (f"{points / 72:.4f}" for points in size)
         plain = {"shape": "box", "fixedsize": "true", "style": "filled", "class": role}
-        self.graph.node(id, "", id=id, pos=_place(at), width=across, height=down, **plain | look)
+        self._add([id], label="", id=id, pos=_place(at), width=across, height=down, **plain | look)
 
     def text(
         self, id: str, text: str, at: Point, size: float, colour: str = INK, bold: bool = False
@@ -41,7 +45,7 @@ class Canvas:
         """One line, centred on `at`."""
         look = {"fontname": "Helvetica-Bold"} if bold else {}
         look |= {"fontcolor": colour} if colour != INK else {}
-        self.graph.node(id, label(text), id=id, pos=_place(at), fontsize=f"{size:g}", **look)
+        self._add([id], label=label(text), id=id, pos=_place(at), fontsize=f"{size:g}", **look)
 
     def text_from(
         self,
@@ -55,9 +59,9 @@ class Canvas:
     ) -> None:
         """One line that starts at `at`, and is at most `room` wide."""
         room *= 1.05  # a node that its text outgrows would widen to the left as well
-        self.graph.node(
-            id,
-            graphviz.nohtml(label(text) + "\\l"),
+        self._add(
+            [id],
+            label=graphviz.nohtml(label(text) + "\\l"),
             id=id,
             pos=_place((at[0] + room / 2, at[1])),
             fontsize=f"{size:g}",
@@ -88,7 +92,12 @@ class Canvas:
                 path += [((x0 + x1) / 2, y0), ((x0 + x1) / 2, y1), (x1, y1)]
         head = {"arrowsize": "0.55"} if arrow else {"arrowhead": "none"}
         pos = " ".join([*tip, *map(_place, path)])
-        self.graph.edge(*ends, id=id, pos=pos, **{"class": role}, **head, **look)
+        self._add(ends, id=id, pos=pos, **{"class": role}, **head, **look)
+
+    def _add(self, ends: Sequence[str], /, pos: str, **look: str) -> None:
+        """A node or an edge. `Digraph.node` would quote the same few values over and over."""
+        pairs = " ".join(f"{key}={_quoted(value)}" for key, value in look.items())
+        self.graph.body.append(f'\t{" -> ".join(map(_quoted, ends))} [{pairs} pos="{pos}"]\n')
 
 
 def _place(point: Point) -> str:

@@ -14,9 +14,9 @@ from random import Random
 
 from circuitnet.diagrams.lanes import Lane
 
-# Lanes in columns, summed over all fresh starts. Small scenes get many, which is where a single
-# needless crossing shows; large ones get one.
-_EFFORT = 5000
+# Fresh starts, times the square of the lanes in columns. Small scenes get many, which is where a
+# single needless crossing shows; large ones gain little from a second.
+_EFFORT = 1_500_000
 _MOST_STARTS = 24
 _SWEEPS = 4
 _SWAP_ROUNDS = 10
@@ -30,7 +30,7 @@ def order(lanes: Iterable[Lane], count: int) -> list[list[Lane]]:
             columns[column].append(lane)
     size, random = sum(map(len, columns)), Random(0)
     best, fewest = columns, inf
-    for start in range(max(1, min(_MOST_STARTS, _EFFORT // max(size, 1)))):
+    for start in range(max(1, min(_MOST_STARTS, _EFFORT // max(size, 1) ** 2))):
         trial = _Order(columns, random, noise=0 if start < 2 else 1.5)
         trial.settle(backward_first=bool(start % 2))
         if (crossings := trial.crossings()) < fewest:
