@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Literal
 
-from circuitnet.diagrams.lettering import bus_value, number, short, width
+from circuitnet.diagrams.lettering import bus_value, number, short, width, wrapped
 from circuitnet.diagrams.scene import Item, Link, Scene
 from circuitnet.diagrams.views import Labels
 from circuitnet.model.circuit import Circuit
@@ -21,7 +21,7 @@ from circuitnet.model.values import from_bits
 from circuitnet.simulation.traces import Trace
 
 LINK_TEXT = 10
-BAR_ROOM = 64  # the height of an overview's tallest bar
+BAR_ROOM = 96  # the height of an overview's tallest bar
 _LEADING = 1.3
 _MADE_UP = re.compile(r".*\.n\d+_*", re.DOTALL)
 
@@ -103,7 +103,7 @@ class Dress:
         return [Line(role, text, 11, "bold", "after", y, room)]
 
     def _port(self, item: Item, links: list[Link]) -> Box:
-        lines = [Line("name", short(item.name), 12, "muted" if item.kind == "echo" else "bold")]
+        lines = _named(item.name, 12, "muted" if item.kind == "echo" else "bold")
         if len(item.nodes) > 1:
             lines.append(Line("width", plural(len(item.nodes), "bit"), 9, "muted"))
         box = _around(lines, len(links), self._pitch(links), least=30)
@@ -116,15 +116,17 @@ class Dress:
         node = int(item.nodes[0])
         neuron, lines = self.circuit.neuron(node), []
         if self.labels != "none":
-            if name := self._name(item):
-                lines.append(Line("name", name, 12 if self.labels == "full" else 10, "bold"))
+            lines += _named(self._name(item), 12 if self.labels == "full" else 10)
             lines.append(Line("gate", gate_of(neuron) or self._inequality(node), 10))
         if self.labels == "full":
             lines.append(Line("bias", f"bias {number(neuron.bias)}", 10, "muted"))
         if self.trace and self.labels != "none":
             room = f"sum {_widest_sum(neuron)}" * self.live
             lines.append(Line("sum", f"sum {number(self.trace.sum(node))}", 10, room=room))
-        box = _around(lines, len(links), self._pitch(links), least=14)
+        if self.scene.is_crowded and [line.role for line in lines] == ["name", "gate"]:
+            box = _side_by_side(lines[0], lines[1], len(links), self._pitch(links))
+        else:
+            box = _around(lines, len(links), self._pitch(links), least=14)
         box.lines += self._value(item.nodes)
         return box
 
@@ -133,9 +135,7 @@ class Dress:
         if _MADE_UP.fullmatch(item.name) and self.circuit.nesting:
             return ""
         paths = [f"{group.path}." for group in self.scene.groups if group.id in item.groups]
-        return short(
-            min((item.name.removeprefix(path) for path in paths), key=len, default=item.name)
-        )
+        return min((item.name.removeprefix(path) for path in paths), key=len, default=item.name)
 
     def _inequality(self, node: int) -> str:
         neuron = self.circuit.neuron(node)
@@ -151,7 +151,7 @@ class Dress:
         return f"{short(left) if fits else 'w·x'} > {number(-neuron.bias)}"
 
     def _part(self, item: Item, links: list[Link]) -> Box:
-        head = [Line("name", short(item.name), 11, "bold"), *_details(item)]
+        head = [*_named(item.name, 11), *_details(item)]
         counts = [0] * len(item.inputs)
         for link in links:
             counts[link.target_pin] += 1
@@ -203,6 +203,10 @@ def _widest_sum(neuron: Neuron) -> str:
     return "−" + "0" * min(digits + len(step) - 1, 14)
 
 
+def _named(name: str, size: float, style: Literal["bold", "muted"] = "bold") -> list[Line]:
+    return [Line(f"name{n or ''}", text, size, style) for n, text in enumerate(wrapped(name))]
+
+
 def _details(item: Item, headline: bool = False) -> list[Line]:
     return [
         Line(f"detail{n}", text, *((11, "bold") if headline and not n else (9, "muted")))
@@ -221,6 +225,13 @@ def _stacked(lines: list[Line], top: float) -> list[Line]:
         placed.append(Line(line.role, line.text, line.size, line.style, line.align, y, line.room))
         top += line.size * _LEADING
     return placed
+
+
+def _side_by_side(left: Line, right: Line, links: int, pitch: float) -> Box:
+    """A low box, since a crowded picture runs out of height before it runs out of width."""
+    box = _around([left], links, pitch, least=left.width + right.width + 15)
+    box.lines = [replace(left, align="left"), replace(right, align="right")]
+    return box
 
 
 def _around(lines: list[Line], links: int, pitch: float, least: float, spare: float = 0) -> Box:

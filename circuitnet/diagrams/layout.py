@@ -102,9 +102,12 @@ def _heights(
     number = {id: index for index, id in enumerate(lanes)}
     program = Levelling(len(lanes))
     between_trunks = {"layers": 9, "parts": 10, "overview": 19}[scene.view]
+    between_boxes = 14
+    if scene.is_crowded and not scene.groups:
+        between_trunks, between_boxes = 6, 7
     for column in columns:
         for upper, lower in pairwise(column):
-            clear = between_trunks if upper.kind == lower.kind == "trunk" else 14
+            clear = between_trunks if upper.kind == lower.kind == "trunk" else between_boxes
             clear += 8 if upper.kind == "top" else -5 if lower.kind == "bottom" else 0
             gap = _reach(upper, boxes) + clear + _reach(lower, boxes)
             program.keep_apart(number[upper.id], number[lower.id], gap)
@@ -142,8 +145,9 @@ def _columns(
         after[frame.first] = max(after[frame.first], name - before[frame.first])
         nesting[frame.first] = max(nesting[frame.first], len(frame.groups))
     columns, x, frames = [], 0.0, 2 * FRAME_MARGIN * max(nesting)
+    widest_gap = 70 if scene.is_crowded else 170
     for number, drop in enumerate(drops):
-        x += min(22 + frames + drop * 0.36, max(170, drop * 0.14)) if number else 0
+        x += min(22 + frames + drop * 0.36, max(widest_gap, drop * 0.1)) if number else 0
         columns.append(Column(x, x + before[number], x + before[number] + after[number]))
         x = columns[-1].right
     return columns

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Context, Decimal
 from fractions import Fraction
 from functools import lru_cache
@@ -12,8 +13,9 @@ import graphviz
 from circuitnet.model.errors import printable
 from circuitnet.model.numbers import spell
 
-LONGEST_NAME = 80
+LONGEST_NAME = 400
 LONGEST_NUMBER = 12
+_LINE = re.compile(r".{1,40}$|.{19,39}[._/ ]|.{40}")  # ends at a separator where there is one
 
 # Widths in ems, rounded up from those of Helvetica. Anything else is 1.05.
 _EMS = {
@@ -40,6 +42,11 @@ def short(name: str) -> str:
     """A name that fits a picture. Both ends stay, since like names differ at one or the other."""
     half = LONGEST_NAME // 2
     return printable(name if len(name) <= LONGEST_NAME else f"{name[:half]}…{name[-half:]}")
+
+
+def wrapped(name: str) -> list[str]:
+    """A name in lines of at most 40 characters."""
+    return _LINE.findall(short(name))
 
 
 @lru_cache(maxsize=1024)

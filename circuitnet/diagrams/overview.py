@@ -17,8 +17,8 @@ from circuitnet.model.errors import plural
 from circuitnet.model.indexing import Indices, Starts, positions
 from circuitnet.model.limits import limits
 
-# Every band may feed every later one, so the links grow as the square of this.
-_MOST_BANDS = 8
+# More would be too wide for a slide, and the links grow as the square of this.
+_MOST_BANDS = 5
 _MOST_BARS = 24  # in one band
 _MOST_PORTS = 6  # on either side; more become one block
 _NO_NODES: Indices = np.empty(0, np.int32)

@@ -144,7 +144,7 @@ class _Painter:
             return _BUS
         look = _sign(link)
         if self.values is None:
-            return look | {"penwidth": "1.1"}
+            return look | {"penwidth": "1.7" if self.scene.is_crowded else "1.1"}
         if self._is_on(link.nodes):
             return look | {"penwidth": "2"}
         return look | {"penwidth": "0.9", "color": look["color"] + "99"}

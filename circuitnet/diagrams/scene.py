@@ -92,6 +92,11 @@ class Scene:
     notes: tuple[str, ...] = ()
     subtitle: str = ""
 
+    @property
+    def is_crowded(self) -> bool:
+        """Whether it will be seen scaled down, so that it needs less air and bolder lines."""
+        return self.view == "layers" and len(self.items) > 100
+
     @cached_property
     def by_id(self) -> dict[str, Item]:
         return {item.id: item for item in self.items}

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from circuitnet.diagrams.lettering import short
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.errors import CircuitError, listing, plural
 from circuitnet.model.indexing import Indices
@@ -57,7 +58,7 @@ class Selection:
         if not self.is_cone:
             return ()
         rest = plural(self.circuit.neuron_count - len(self.neurons), "other neuron")
-        shown = listing((name[:40] for name in self.outputs), 4)
+        shown = listing((short(name) for name in self.outputs), 4)
         return (f"Only what feeds {shown} is drawn. Leave out --cone to see the {rest}.",)
 
 

@@ -1,6 +1,8 @@
 """Diagrams, read back from the pictures that Graphviz makes of them."""
 
+import re
 from itertools import combinations
+from subprocess import check_output
 from xml.etree import ElementTree
 
 import pytest
@@ -55,6 +57,21 @@ def test_each_neuron_stands_in_its_layers_column_and_ports_are_in_order(expand):
 @pytest.mark.parametrize("options", [{}, {"expand": 1}, {"overview": True}, {"cone": "y[1]"}])
 def test_no_text_overlaps_and_every_id_is_in_the_picture(options):
     diagram = cn.draw(cn.example("alu"), {"op": 1, "a": 5, "b": 7}, **options)
+    assert_legible(diagram)
+
+
+def test_a_crowded_picture_has_each_gate_beside_its_name():
+    diagram = cn.draw(cn.builders.adder(12), expand="all")
+    found = texts(diagram)
+    named = [id for id in found if id.endswith("-name") and id.replace("name", "gate") in found]
+    assert len(named) > 12
+    for id in named:
+        name, gate = found[id], found[id.replace("name", "gate")]
+        assert float(name.get("y")) == pytest.approx(float(gate.get("y")), abs=1)
+    assert_legible(diagram)
+
+
+def assert_legible(diagram):
     scene, areas = diagram.scene, []
     ids = {thing.id for thing in (*scene.items, *scene.links, *scene.groups)}
     assert ids | set(scene.trunks) <= set(groups(diagram))
@@ -128,7 +145,62 @@ def test_long_names_and_numbers_are_cut():
     net = cn.Netlist()
     net.output("y", net.add(cn.Neuron([10**3999 + 1]), net.input("x" * 50_000 + "z")))
     shown = labels(cn.draw(net.build()))
-    assert (shown["n2-name"], shown["e0-label"]) == (f"{'x' * 40}…{'x' * 39}z", "≈1.000e+3999")
+    name = "".join(text for id, text in shown.items() if id.startswith("n2-name"))
+    assert (name, shown["e0-label"]) == (f"{'x' * 200}…{'x' * 199}z", "≈1.000e+3999")
+
+
+def test_a_long_name_wraps_and_loses_nothing():
+    net, name = cn.Netlist(), "core.<alu>/입력_" * 9
+    net.output(name + "y", net.add(cn.NOT, net.input(name)))
+    shown = labels(cn.draw(net.build()))
+    for owner, whole in (("n2", name), ("n3", name + "y"), ("o0", name + "y")):
+        lines = [text for id, text in shown.items() if id.startswith(f"{owner}-name")]
+        assert "".join(lines) == whole
+        assert max(map(len, lines)) <= 40
+
+
+def test_unlike_parts_of_one_name_do_not_share_a_box():
+    net = cn.Netlist()
+    for count, bit in enumerate(net.input("a", 3), 1):
+        part = cn.Netlist("cell")
+        x = part.input("x")
+        for number in range(count):
+            part.output(f"y{number}", part.add(cn.NOT, x))
+        net.add(part.build(), bit)
+    net.output("y", 0)
+    assert len(names(cn.draw(net.build(), expand=0), "part")) == 3
+
+
+def test_a_notebook_shows_a_trace_as_a_table():
+    net = cn.Netlist()
+    net.output("<y>", net.add(cn.NOT, net.input("a&b")))
+    page = ElementTree.fromstring(f"<p>{cn.trace(net.build(), {'a&b': 1})._repr_html_()}</p>")
+    assert [[cell.text for cell in row] for row in page.iter("tr")] == [
+        ["a&b"],
+        ["1"],
+        ["layer", "neuron", "gate", "w·x + b", "sum", "output"],
+        ["1", "<y>", "not(a&b)", "-0.5*1 + 0.2", "-0.3", "0"],
+        ["<y>"],
+        ["0"],
+    ]
+    assert "220 more neurons" in cn.trace(cn.builders.adder(32), a=1, b=2)._repr_html_()
+
+
+@pytest.mark.parametrize("installed", [True, False])
+def test_names_appear_as_written_in_pdf_dot_and_html(installed, program, monkeypatch, tmp_path):
+    dot, pdftotext = program("dot"), program("pdftotext")
+    odd = ["a:b", "<b>x</b>", "&amp;", "\"q'", "a\\", "\\N\\n", "</script>", "<!--", "$title"]
+    net = cn.Netlist()
+    net.output("y", [net.input(name) for name in odd])
+    if not installed:
+        monkeypatch.setenv("PATH", "")
+    pdf, source, html = paths = [tmp_path / f"x.{kind}" for kind in ("pdf", "dot", "html")]
+    for path in paths:
+        cn.draw(net.build()).save(path)
+    assert set(odd) <= set(check_output([pdftotext, pdf, "-"], text=True).split())
+    inline = re.search(r'<svg[^>]*>\s*<g id="graph0".*?</svg>', html.read_text("utf-8"), re.S)[0]
+    for svg in (check_output([dot, "-Tsvg", source]), inline):
+        assert set(odd) <= set(ElementTree.fromstring(svg).itertext())
 
 
 @pytest.mark.usefixtures("each_graphviz")
