@@ -25,6 +25,7 @@ _HOMES = {
     "simulation.traces": ["Trace", "trace"],
     "simulation.truth_tables": ["truth_table"],
     "diagrams.diagram": ["Diagram", "draw"],
+    "learn.plots": ["plot"],
 }
 _PACKAGES = ["builders", "learn"]
 
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
     from circuitnet.formats.graphs import from_networkx as from_networkx
     from circuitnet.formats.graphs import to_networkx as to_networkx
     from circuitnet.formats.lookup import example as example
+    from circuitnet.learn.plots import plot as plot
     from circuitnet.model.circuit import Circuit as Circuit
     from circuitnet.model.errors import CircuitError as CircuitError
     from circuitnet.model.gates import AND as AND

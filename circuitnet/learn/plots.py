@@ -1,0 +1,185 @@
+"""`plot`: a neuron, a circuit or a fit as a row of panels."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import CenteredNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from circuitnet.learn import plane
+from circuitnet.learn.fit import Fit
+from circuitnet.model.circuit import FIRST_INPUT, Circuit
+from circuitnet.model.errors import CircuitError, plural, printable
+from circuitnet.model.names import node_names
+from circuitnet.model.netlist import as_circuit
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import Array
+from circuitnet.system.files import PathLike, writing
+
+# Without their dates, the same plot is the same file.
+_FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_MOST_OUTPUTS = 16
+_MOST_LABELS = 24
+_COLUMNS = 3
+
+Panel = Callable[[Axes], None]
+
+
+class Plot(Figure):
+    """A matplotlib figure that needs neither pyplot nor a display, and shows in a notebook."""
+
+    def save(self, path: PathLike) -> None:
+        """Write a .png, .svg or .pdf file, whole or not at all."""
+        content = self._render(plot_format(path), 144)
+        with writing(path, binary=True) as file:
+            file.write(content)
+
+    def _repr_png_(self) -> bytes:
+        return self._render("png", 96)
+
+    def _render(self, format: str, dpi: int) -> bytes:
+        content = io.BytesIO()
+        self.savefig(
+            content, format=format, dpi=dpi, metadata=_FORMATS[format], bbox_inches="tight"
+        )
+        return content.getvalue()
+
+
+def plot(subject: Neuron | Circuit | Fit, path: PathLike | None = None) -> Plot:
+    """Show on a plane how two inputs decide each output; for a fit, also how training went."""
+    if path is not None:
+        plot_format(path)
+    if isinstance(subject, Fit):
+        panels = list(_fit_panels(subject))
+    else:
+        panels = list(_planes(as_circuit(subject)))
+    columns = min(len(panels), _COLUMNS if len(panels) != 4 else 2)
+    rows = -(-len(panels) // columns)
+    figure = Plot(figsize=(4.2 * columns, 5 * rows), layout="compressed", facecolor="white")
+    for number, panel in enumerate(panels, 1):
+        panel(figure.add_subplot(rows, columns, number))
+    if path is not None:
+        figure.save(path)
+    return figure
+
+
+def plot_format(path: PathLike) -> str:
+    """The format that a file's extension names."""
+    if (format := Path(path).suffix.lower().removeprefix(".")) not in _FORMATS:
+        raise CircuitError(f"{printable(str(path))}: a plot is a .png, .svg or .pdf file")
+    return format
+
+
+def _fit_panels(fit: Fit) -> Iterator[Panel]:
+    bits, outputs = fit.examples.x.shape[1], fit.examples.y.shape[1]
+    if bits == 2 and outputs <= _MOST_OUTPUTS:
+        yield from _planes(fit.circuit, fit)
+    else:
+        yield partial(_weights, fit)
+    if len(fit.costs):
+        yield partial(_costs, fit)
+
+
+def _planes(circuit: Circuit, fit: Fit | None = None) -> Iterator[Panel]:
+    inputs, outputs = (_bit_names(ports) for ports in (circuit.inputs, circuit.outputs))
+    if len(inputs) != 2 or not 0 < len(outputs) <= _MOST_OUTPUTS:
+        raise CircuitError(
+            f"a plot needs 2 input bits and 1 to {_MOST_OUTPUTS} output bits, but {circuit.title}"
+            f" has {len(inputs):,} and {len(outputs):,}; circuitnet.draw shows any circuit"
+        )
+    lines = plane.first_layer(circuit, node_names(circuit))
+    actual = _corner_outputs(circuit)
+    wanted = actual.items()
+    if fit:
+        pairs = np.unique(np.hstack([fit.examples.x, fit.examples.y]), axis=0).tolist()
+        wanted = [(tuple(pair[:2]), pair[2:]) for pair in pairs]  # type: ignore[assignment]
+
+    def field(bit: int, probability: Array, axes: Axes) -> None:
+        plane.frame(axes, f"Network: probability of {plane.short(outputs[bit], 16)}", inputs)
+        plane.draw_field(axes, probability)
+        for corner, values in wanted:
+            plane.draw_point(axes, corner, values[bit])
+
+    def region(bit: int, fires: Array, axes: Axes) -> None:
+        name = "Circuit" if fit else plane.short(circuit.title)
+        plane.frame(axes, f"{name}: {plural(circuit.neuron_count, 'neuron')}", inputs)
+        plane.draw_region(axes, fires, outputs[bit], lines)
+        for corner, values in wanted:
+            plane.draw_point(axes, corner, values[bit], missed=values[bit] != actual[corner][bit])
+
+    grid = np.stack(np.meshgrid(plane.STEPS, plane.STEPS), axis=-1)
+    fields = None
+    if fit and fit.sigmoid:  # a row at a time, since hidden layers can be wide
+        fields = np.atleast_3d([fit.probability(row) for row in grid])
+    for bit, fires in enumerate(plane.firing(circuit)):
+        if fields is not None:
+            yield partial(field, bit, fields[..., bit])
+        yield partial(region, bit, fires)
+
+
+def _corner_outputs(circuit: Circuit) -> dict[tuple[int, ...], list[int]]:
+    """The exact output bits at each corner."""
+    found = {}
+    for corner in plane.CORNERS:
+        values = [0, 1, *corner]
+        for node in range(circuit.first_neuron, circuit.node_count):
+            values.append(circuit.neuron(node)(*(values[s] for s in circuit.reads(node))))
+        found[corner] = [values[node] for node in circuit.output_nodes.nodes]
+    return found
+
+
+def _bit_names(ports: dict[str, int]) -> list[str]:
+    return [
+        name if width == 1 else f"{name}[{bit}]"
+        for name, width in ports.items()
+        for bit in range(width)
+    ]
+
+
+def _weights(fit: Fit, axes: Axes) -> None:
+    """Beyond two inputs there is no plane, so this shows how each neuron weighs each input."""
+    circuit = fit.circuit
+    nodes = np.flatnonzero(circuit.layers == 1).tolist()
+    inputs, names = _bit_names(circuit.inputs), node_names(circuit)
+    axes.set_title("Circuit: weights of layer 1")
+    if not nodes:
+        axes.set_axis_off()
+        axes.text(0.5, 0.5, "It needs no neuron.", ha="center")
+        return
+    table = np.zeros((len(nodes), circuit.first_neuron))
+    for row, node in zip(table, nodes, strict=True):
+        np.add.at(row, circuit.reads(node), list(map(float, circuit.neuron(node).weights)))
+    table = table[:, FIRST_INPUT:]
+    reach = float(np.abs(table).max()) or 1
+    image = axes.imshow(table, "RdBu", CenteredNorm(0, reach), aspect="auto")
+    axes.set_box_aspect(min(1, max(len(nodes) / len(inputs), 0.15)))
+    axes.set(xlabel="input", ylabel="neuron")
+    if len(inputs) <= _MOST_LABELS:
+        labels = [plane.short(name, 12) for name in inputs]
+        turn = 90 * (len(labels) * max(map(len, labels)) > 36)
+        axes.set_xticks(range(len(labels)), labels, rotation=turn, **plane.LITERAL)
+    if len(nodes) <= _MOST_LABELS:
+        labels = [plane.short(names[node], 12) for node in nodes]
+        axes.set_yticks(range(len(labels)), labels, **plane.LITERAL)
+    if max(table.shape) > _MOST_LABELS // 2:
+        axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)))
+        return
+    for (row, column), weight in np.ndenumerate(table):
+        colour = "white" if abs(weight) > 0.6 * reach else plane.INK
+        axes.text(column, row, f"{weight:g}".replace("-", "−"), c=colour, ha="center", va="center")
+
+
+def _costs(fit: Fit, axes: Axes) -> None:
+    epochs = np.arange(1, len(fit.costs) + 1)
+    axes.plot(epochs, fit.costs, color=plane.COLOURS[0], marker="o" if len(epochs) <= 30 else "")
+    what = "cross-entropy" if fit.sigmoid else "mistakes"
+    axes.set(title="Cost", xlabel="epoch", ylabel=what, ylim=(0, None), box_aspect=1)
+    axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+    axes.grid(color=plane.INK, alpha=0.12)
