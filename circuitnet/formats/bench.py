@@ -6,9 +6,10 @@ import re
 from functools import lru_cache
 from itertools import product
 
-from circuitnet.formats.covers import Cover, add_cover, cover_of
+from circuitnet.formats.covers import add_cover
 from circuitnet.formats.exclusive_or import exclusive_or
 from circuitnet.formats.wiring import Wiring
+from circuitnet.logic.covers import Cover, cover_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problems, Source, plural, suggest
 from circuitnet.model.gates import BUFFER, NOT, TWO_INPUT_GATES, gate

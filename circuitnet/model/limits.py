@@ -22,6 +22,7 @@ class Limits:
     number_digits: int = 4000
     result_bytes: int = 8 * 2**30
     truth_table_bits: int = 26
+    terms: int = 2**20
     diagram_segments: int = 10_000
     layout_seconds: float = 60
 

@@ -1,0 +1,99 @@
+"""A trained sigmoid network as step neurons, right wherever the sigmoid network is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from circuitnet.learn.deadline import NEVER, Deadline
+from circuitnet.learn.network import Network
+from circuitnet.learn.pruning import prune, shrink
+from circuitnet.learn.sigmoids import Sigmoids
+from circuitnet.learn.terms import Terms
+from circuitnet.learn.weights import Line, find_line, sums
+from circuitnet.model.values import Array
+
+_ROUNDS, _EPOCHS, _GAIN = 8, 200, 1.6  # of sharpening: each round steepens the units and trains on
+_SHARPENING_SECONDS, _TIDYING_SECONDS = 10, 5
+
+
+def harden(sigmoids: Sigmoids, x: Array, y: Array) -> tuple[Network, str]:
+    """The step network, and a clause on any repair. This changes the weights in `sigmoids`."""
+    sigmoids.forward()
+    right = (sigmoids.activations[-1].T > 0.5) == y
+    network, hidden = _stepped(sigmoids, x, y, right)
+    repair, deadline = "", Deadline(_SHARPENING_SECONDS)
+    for _ in range(_ROUNDS):
+        if len(network.outputs) == y.shape[1] or deadline.passed:
+            break
+        _sharpen(sigmoids, deadline)
+        network, hidden = _stepped(sigmoids, x, y, right)
+        repair = ", after sharpening and further training"
+    for bit in sorted(set(range(y.shape[1])) - network.outputs.keys()):
+        line = _rounded(sigmoids.layers[-1][:, bit], network.table(hidden))
+        network.outputs[bit] = _patched(network, hidden, line, y[:, bit], right[:, bit])
+        repair = ", with neurons added for the rows that this broke"
+    deadline = Deadline(_TIDYING_SECONDS)
+    prune(network, deadline, rewire=False)
+    shrink(network, deadline)
+    return network, repair
+
+
+def _stepped(sigmoids: Sigmoids, x: Array, y: Array, right: Array) -> tuple[Network, Sequence[int]]:
+    """The hidden layers as steps, with each output that can be refitted to the last of them."""
+    network = Network.over(x)
+    sources: Sequence[int] = network.inputs
+    for layer in sigmoids.layers[:-1]:
+        table = network.table(sources)
+        sources = [network.add(sources, _rounded(unit, table)) for unit in layer.T]
+    table = network.table(sources)
+    for bit, (wanted, rows) in enumerate(zip(y.T, right.T, strict=True)):
+        line = find_line(table, wanted, NEVER)
+        if line is None and not rows.all():
+            line = _rounded(sigmoids.layers[-1][:, bit], table)
+            if ((sums(table, line.weights) > -line.bias) != wanted)[rows].any():
+                line = find_line(table[rows], wanted[rows], NEVER)
+        if line:
+            network.outputs[bit] = network.add(sources, line)
+    return network, sources
+
+
+def _rounded(unit: Array, table: Array) -> Line:
+    """Integers that fire on the rows where the unit, whose bias comes last, is above a half."""
+    fires = table @ unit[:-1] + unit[-1] > 0
+    for bits in range(1, 40):
+        *weights, bias = map(int, np.rint(unit / (np.abs(unit).max() or 1) * 2**bits))
+        if np.array_equal(sums(table, weights) > -bias, fires):
+            break
+    return Line(tuple(weights), bias)
+
+
+def _sharpen(sigmoids: Sigmoids, deadline: Deadline) -> None:
+    """Steepen the hidden units, then train on with steps of like size for every weight."""
+    for layer in sigmoids.layers[:-1]:
+        layer *= _GAIN
+    speed, spread = np.zeros_like(sigmoids.gradient), np.zeros_like(sigmoids.gradient)
+    for _ in range(_EPOCHS):
+        if deadline.passed:
+            return
+        sigmoids.forward()
+        sigmoids.backward()
+        speed += 0.1 * (sigmoids.gradient - speed)
+        spread += 0.01 * (sigmoids.gradient**2 - spread)
+        sigmoids.parameters -= 0.05 * speed / (np.sqrt(spread) + 1e-9)
+
+
+def _patched(network: Network, hidden: Sequence[int], line: Line, y: Array, right: Array) -> int:
+    """An output neuron that ANDs of the inputs overrule on the rows where it would be wrong."""
+    broken = ((sums(network.table(hidden), line.weights) > -line.bias) != y) & right
+    terms = Terms(network.table(network.inputs), Deadline(_TIDYING_SECONDS))
+    sources, weights = list(hidden), list(line.weights)
+    force = line.size + abs(line.bias) + 1
+    for value in (0, 1):
+        for cube in terms.cubes(broken & (y == value), right & (y != value)):
+            signs = tuple(-1 if inverted else 1 for _, inverted in cube)
+            reads = [network.inputs[at] for at, _ in cube]
+            sources.append(network.add(reads, Line(signs, 1 - signs.count(1))))
+            weights.append(force if value else -force)
+    return network.add(sources, Line(tuple(weights), line.bias))

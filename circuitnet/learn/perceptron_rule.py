@@ -1,0 +1,82 @@
+"""Rosenblatt's rule: add a row to the weights if it should have fired, and subtract it if not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from circuitnet.learn.deadline import NEVER
+from circuitnet.learn.examples import Examples, examples_of
+from circuitnet.learn.fit import Fit, Progress, Update
+from circuitnet.learn.network import Network
+from circuitnet.learn.options import whole_number
+from circuitnet.learn.separation import separate
+from circuitnet.learn.weights import Line
+from circuitnet.model.errors import plural
+from circuitnet.model.values import Array
+
+_WINDOW = 64  # rows that are checked at once for the next mistake
+_HOPELESS_UPDATES = 10_000  # after which the rule is stopped on rows that no line separates
+
+
+def perceptron(
+    x: Any, y: Any = None, epochs: int = 1000, *, progress: Progress | None = None
+) -> Fit:
+    """One neuron for each output bit, trained from zero weights on the rows in order.
+
+    `costs` counts each epoch's mistakes. If the rule fails, the fit has its best epoch's weights.
+    """
+    examples, epochs = examples_of(x, y), whole_number(epochs, "epochs", 1)
+    x, y = np.column_stack([examples.x, np.ones(len(examples), int)]), examples.y.astype(int)
+    best = weights = np.zeros((x.shape[1], y.shape[1]), int)
+    obstacle, fewest = _obstacle(examples), len(x) + 1
+    history: list[Update] = []
+    costs, seen = [], {weights.tobytes()}
+    for epoch in range(epochs):
+        before = len(history)
+        for row, weights in _corrections(x, y, weights):  # noqa: B020
+            history.append(Update(epoch, row, weights[:-1], weights[-1]))
+        costs.append(len(history) - before)
+        if (wrong := int(((x @ weights > 0) != y).any(axis=1).sum())) < fewest:
+            best, fewest = weights, wrong
+        if weights.tobytes() in seen or (obstacle and len(history) > _HOPELESS_UPDATES):
+            break
+        seen.add(weights.tobytes())
+        if progress:
+            progress(epoch / epochs)
+    if progress:
+        progress(1.0)
+    effort = f"{plural(len(history), 'correction')} in {plural(len(costs), 'epoch')}"
+    method = f"The perceptron rule converged after {effort}."
+    if fewest:
+        reason = obstacle or "a line separates these rows, so more epochs would find one"
+        method = f"The perceptron rule was stopped after {effort}: {reason}."
+    network = Network.over(examples.x)
+    for bit, (*column, bias) in enumerate(best.T.tolist()):
+        network.outputs[bit] = network.add(network.inputs, Line(tuple(column), bias))
+    circuit = network.circuit(examples)
+    return Fit(circuit, examples, method, [best[:-1]], [best[-1]], np.array(costs), history)
+
+
+def _corrections(x: Array, y: Array, weights: Array) -> Iterator[tuple[int, Array]]:
+    """One epoch: each row that is wrong when its turn comes, and the weights after it."""
+    row = 0
+    while row < len(x):
+        errors = y[row : row + _WINDOW] - (x[row : row + _WINDOW] @ weights > 0)
+        wrong = errors.nonzero()[0]
+        if not wrong.size:
+            row += _WINDOW
+            continue
+        row += int(wrong[0])
+        weights = weights + x[row, :, None] * errors[wrong[0]]
+        yield row, weights
+        row += 1
+
+
+def _obstacle(examples: Examples) -> str | None:
+    for column in examples.y.T:
+        if isinstance(found := separate(examples.x, column, NEVER), list):
+            return f"no line separates {examples.place(found)}"
+    return None

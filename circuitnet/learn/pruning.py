@@ -1,0 +1,51 @@
+"""Fewer neurons and smaller weights, with every output left as it is on every row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from circuitnet.learn.deadline import Deadline, TimeIsUp
+from circuitnet.learn.network import Network, Unit
+from circuitnet.learn.weights import find_line
+
+_BRANCHES = 60  # for each neuron: enough to finish on small ones, and quick on the rest
+
+
+def prune(network: Network, deadline: Deadline, *, rewire: bool) -> None:
+    """Drop each neuron whose readers can do without it.
+
+    With `rewire` they may read any earlier signal instead; without, the layers stay as they are.
+    """
+    with suppress(TimeIsUp):
+        for spare in reversed(network.live()):
+            live = network.live()
+            if spare in network.outputs.values() or spare not in live:
+                continue
+            refitted = {}
+            for node in (n for n in live if spare in network.units[n].sources):
+                earlier = [*network.inputs, *(other for other in live if other < node)]
+                sources = earlier if rewire else network.units[node].sources
+                unit = _refit(network, node, [s for s in sources if s != spare], deadline)
+                if unit is None:
+                    break
+                refitted[node] = unit
+            else:
+                network.units.update(refitted)
+
+
+def shrink(network: Network, deadline: Deadline) -> None:
+    """Give each neuron the smallest weights that a short search finds."""
+    with suppress(TimeIsUp):
+        for node in reversed(network.live()):
+            old = network.units[node]
+            new = _refit(network, node, old.sources, deadline, _BRANCHES)
+            if new and sum(map(abs, new.weights)) <= sum(map(abs, old.weights)):
+                network.units[node] = new
+
+
+def _refit(
+    network: Network, node: int, sources: Sequence[int], deadline: Deadline, branches: int = 0
+) -> Unit | None:
+    line = find_line(network.table(sources), network.values[node], deadline, branches)
+    return Unit.of(sources, line) if line else None

@@ -1,0 +1,181 @@
+"""As small a circuit as can be found in a given time, right on every row."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from circuitnet.learn.deadline import Deadline, TimeIsUp
+from circuitnet.learn.examples import Examples, examples_of
+from circuitnet.learn.fit import Fit, Progress
+from circuitnet.learn.growth import next_neuron
+from circuitnet.learn.network import Network, circuit_of, layer_arrays
+from circuitnet.learn.options import amount, whole_number
+from circuitnet.learn.pruning import prune, shrink
+from circuitnet.learn.separation import separate
+from circuitnet.learn.terms import Terms
+from circuitnet.learn.totals import add_digits, add_steps, totals
+from circuitnet.learn.weights import find_line
+from circuitnet.model.circuit import FIRST_INPUT, Circuit
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import Array
+from circuitnet.transforms.two_layer import add_covers
+
+_PATIENCE = 8  # attempts in a row that find nothing smaller, after which the search ends
+_MOST_STEPS = 64  # neurons for one total
+
+
+def circuit(
+    x: Any, y: Any = None, *, seconds: float = 6, seed: int = 0, progress: Progress | None = None
+) -> Fit:
+    """A circuit that is right on every row, with as few neurons as a search of `seconds` finds."""
+    seconds, seed = amount(seconds, "seconds"), whole_number(seed, "seed", 0)
+    examples = examples_of(x, y)
+    examples.check_consistent()
+    overall, report = Deadline(seconds), progress or (lambda share: None)
+    # The rest of the time is for making the weights small.
+    search = _Search(examples, Deadline(0.9 * seconds), lambda: report(overall.used))
+    with suppress(TimeIsUp):
+        search.settle(search.start)
+    if len(search.start.outputs) == len(search.y):
+        search.best = search.start
+    else:
+        share = max(0, 0.4 - overall.used)
+        found = _two_layer(examples, search.x, search.y, Deadline(share * seconds))
+        method, search.most = "It is an OR of ANDs for each output", found.neuron_count
+        with suppress(TimeIsUp):
+            search.run(np.random.default_rng(seed))
+    if search.best is not None:
+        shrink(search.best, overall)
+        found, method = search.best.circuit(examples), "A search over small networks found it"
+    if found.neuron_count <= search.fewest:
+        method = "No circuit with fewer neurons fits these rows"
+    elif search.deadline.passed:
+        method += f"; the search for a smaller one was stopped after {seconds:g} s"
+    report(1.0)
+    return Fit(found, examples, f"{method}.", *layer_arrays(found))
+
+
+def _two_layer(examples: Examples, x: Array, y: Array, deadline: Deadline) -> Circuit:
+    terms, first = Terms(x, deadline), FIRST_INPUT + x.shape[1]
+    neurons: dict[int, tuple[Neuron, Sequence[int]]] = {}
+
+    def add(neuron: Neuron, sources: Sequence[int]) -> int:
+        neurons[node := first + len(neurons)] = neuron, sources
+        return node
+
+    outputs = add_covers([terms.cover(column) for column in y], range(FIRST_INPUT, first), add)
+    return circuit_of(examples, neurons, outputs)
+
+
+class _Search:
+    """Builds network after network, and keeps the one with the fewest neurons."""
+
+    def __init__(
+        self, examples: Examples, deadline: Deadline, report: Callable[[], object]
+    ) -> None:
+        rows = np.unique(examples.first_alike)
+        self.x, self.y = examples.x[rows], np.ascontiguousarray(examples.y[rows].T)
+        self.widths = list(examples.inputs.values())
+        self.deadline, self.report = deadline, report
+        self.start = Network.over(self.x)
+        self.best: Network | None = None
+        self.most = 0  # neurons in a network that is still worth keeping
+        # Each distinct output that is no constant or input takes a neuron.
+        wires = {values.tobytes() for values in self.start.values}
+        self.fewest = len({column.tobytes() for column in self.y} - wires)
+
+    def run(self, random: np.random.Generator) -> None:
+        start = self.start
+        # Where no output is one neuron, a hidden one is needed as well.
+        if not start.units:
+            self.fewest += all(self._proved_hard(bit) for bit in self._open(start))
+        with_totals = self._with_totals(start)
+        idle = 0
+        for network in self._attempts(start, with_totals, random):
+            idle = 0 if self._offer(network) else idle + 1
+            if self.most < self.fewest or idle >= _PATIENCE:
+                return
+
+    def _attempts(
+        self, start: Network, with_totals: Network, random: np.random.Generator
+    ) -> Iterator[Network]:
+        if not self._open(with_totals):
+            yield with_totals
+        while True:
+            for base in (with_totals, start):
+                yield self._grown(base.copy(), random)
+
+    def _offer(self, network: Network) -> bool:
+        if self._open(network):
+            return False
+        prune(network, self.deadline, rewire=True)
+        if len(network.live()) > self.most:
+            return False
+        self.best, self.most = network, len(network.live()) - 1
+        return True
+
+    def _open(self, network: Network) -> list[int]:
+        return [bit for bit in range(len(self.y)) if bit not in network.outputs]
+
+    def _proved_hard(self, bit: int) -> bool:
+        return isinstance(separate(self.x, self.y[bit], self.deadline), list)
+
+    def settle(self, network: Network) -> None:
+        """Finish every output that one neuron can give, reading the finished ones if need be."""
+        finished = -1
+        while finished < len(network.outputs):
+            finished = len(network.outputs)
+            for bit in reversed(self._open(network)):
+                self._finish(network, bit)
+
+    def _finish(self, network: Network, bit: int) -> bool:
+        self.report()
+        wanted = self.y[bit]
+        for node, values in enumerate(network.values):
+            if np.array_equal(values, wanted):
+                network.outputs[bit] = node
+                return True
+        line = find_line(network.table(network.signals), wanted, self.deadline)
+        # A neuron that reads only inputs keeps the circuit shallow.
+        if line and network.units and (direct := find_line(self.x, wanted, self.deadline)):
+            network.outputs[bit] = network.add(network.inputs, direct)
+        elif line:
+            network.outputs[bit] = network.add(network.signals, line)
+        return line is not None
+
+    def _with_totals(self, network: Network) -> Network:
+        """Finish the outputs that depend on one total, each in the way that costs least."""
+        for bit in reversed(self._open(network)):
+            if bit in network.outputs:
+                continue
+            options, most = [], min(self.most, _MOST_STEPS)
+            for weights in totals(self.x, self.y[bit], self.widths, self.deadline):
+                steps, digits = network.copy(), network.copy()
+                options += [steps] * add_steps(steps, weights, self.y[bit], most)
+                options += [digits] * add_digits(digits, weights, _MOST_STEPS)
+            self.deadline.check()
+            options = [option for option in options if self._finish(option, bit)]
+            for option in options:
+                self.settle(option)
+                prune(option, self.deadline, rewire=True)
+            network = min(options, key=self._promise, default=network)
+        return network
+
+    def _promise(self, network: Network) -> int:
+        return len(network.live()) + 2 * len(self._open(network))
+
+    def _grown(self, network: Network, random: np.random.Generator) -> Network:
+        """Add hidden neurons until every output is finished, or there are far too many."""
+        room = len(network.units) + 1.5 * self.most + 2
+        for bit in random.permutation(self._open(network)).tolist():
+            while bit not in network.outputs and not self._finish(network, bit):
+                if len(network.units) > room:
+                    return network
+                table = network.table(network.signals)
+                network.add(network.signals, next_neuron(table, self.y[bit], random, self.deadline))
+            self.settle(network)
+        return network

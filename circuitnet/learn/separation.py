@@ -1,0 +1,78 @@
+"""Whether one neuron can fit a table, decided exactly."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from circuitnet.learn.certificates import crossing_rows, decide, opposed_rows
+from circuitnet.learn.deadline import NEVER, Deadline
+from circuitnet.learn.examples import Examples, examples_of
+from circuitnet.learn.weights import Line, Program, confirmed, sums
+from circuitnet.model.errors import CircuitError
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import Array
+
+# Proving weights smallest can take exponential time, so that search has limits.
+_BRANCHES, _SECONDS = 20_000, 5
+
+
+@dataclass(frozen=True, repr=False)
+class Separation:
+    """True, with a `neuron`; or false, with the rows in `conflict`, counted from 0."""
+
+    examples: Examples
+    neuron: Neuron | None = None
+    conflict: list[int] | None = None
+    smallest: bool = False  # whether no integer weights have a smaller sum of sizes
+
+    def __bool__(self) -> bool:
+        return self.neuron is not None
+
+    def __repr__(self) -> str:
+        if self.conflict is None:
+            return f"<Separable by {self.neuron}>"
+        return f"<Not separable: no neuron fits {self.examples.place(self.conflict)}>"
+
+
+def separable(x: Any, y: Any = None) -> Separation:
+    """The neuron with the smallest integer weights that fits, or rows that prove there is none."""
+    examples = examples_of(x, y)
+    if (bits := examples.y.shape[1]) != 1:
+        raise CircuitError(f"a neuron has one output bit, but y has {bits}; ask about each in turn")
+    x, y = examples.x, examples.y[:, 0]
+    found = separate(x, y, NEVER)
+    if isinstance(found, list):
+        return Separation(examples, conflict=found)
+    line, program = found
+    if program is None:
+        return Separation(examples, Neuron(*line))
+    program.deadline = Deadline(_SECONDS)
+    line, smallest = program.smallest(line, _BRANCHES)
+    return Separation(examples, Neuron(*line), smallest=smallest)
+
+
+def separate(x: Array, y: Array, deadline: Deadline) -> tuple[Line, Program | None] | list[int]:
+    """Weights, with the program that can shrink them if floats sufficed; or conflicting rows."""
+    if conflict := opposed_rows(x, y):
+        return conflict
+    program = Program(x, y, deadline)
+    real = program.solve()
+    if real is not None and (line := program.rounded(real)):
+        return line, program
+    if conflict := crossing_rows(x, y):
+        return conflict
+    rows = program.suspects() if real is None else program.rows
+    while True:
+        weights, conflict = decide(x[rows], y[rows], deadline)
+        if weights is None:
+            return sorted(rows[at] for at in conflict)
+        # The floats were misled. Go on in integers, with more of the rows.
+        if line := confirmed(x, y, weights):
+            return line, None
+        totals = sums(x, weights)
+        for side, sign in ((np.flatnonzero(y), 1), (np.flatnonzero(y == 0), -1)):
+            worst = side[np.argsort(sign * totals[side], kind="stable")[: x.shape[1]]]
+            rows = sorted({*rows, *worst.tolist()})

@@ -1,0 +1,75 @@
+"""Layers of sigmoid units, and the gradient of their cross-entropy by backpropagation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from circuitnet.model.values import Array
+
+
+class Sigmoids:
+    """Every array is made once, since on a small table the calls of numpy are the whole cost.
+
+    A layer is a matrix `[inputs + 1, units]` whose last row is its biases, and activations are
+    `[units + 1, rows]` with a last row of ones. All layers are views of `parameters`.
+    """
+
+    def __init__(self, x: Array, y: Array, hidden: Sequence[int], seed: int) -> None:
+        sizes = [x.shape[1], *hidden, y.shape[1]]
+        shapes = [(inputs + 1, units) for inputs, units in pairwise(sizes)]
+        ends = np.cumsum([rows * columns for rows, columns in shapes])
+        self.parameters, self.gradient = np.zeros(ends[-1]), np.zeros(ends[-1])
+        self.layers, self.slopes = (
+            [part.reshape(shape) for part, shape in zip(np.split(flat, ends), shapes, strict=False)]
+            for flat in (self.parameters, self.gradient)
+        )
+        random = np.random.default_rng(seed)
+        for layer in self.layers:
+            layer[:-1] = random.standard_normal(layer[:-1].shape)
+        padded = [np.ones((size + 1, len(x))) for size in sizes]
+        self.activations = [values[:-1] for values in padded]
+        self.activations[0][:] = x.T
+        self._y = np.ascontiguousarray(y.T, float)
+        self._flip = 1 - 2 * self._y
+        self._losses = np.empty_like(self._y)
+        # A layer's sums give way to the cost's derivatives by them.
+        self._sums = sums = [np.empty((size, len(x))) for size in sizes[1:]]
+        self._forward = [
+            (layer.T, padded[at], sums[at], self.activations[at + 1])
+            for at, layer in enumerate(self.layers)
+        ]
+        self._backward = [
+            (self.layers[at][:-1], sums[at], sums[at - 1], values, np.empty_like(values))
+            for at, values in reversed([*enumerate(self.activations)][1:-1])
+        ]
+        self._products = [(padded[at], sums[at].T, out) for at, out in enumerate(self.slopes)]
+        self._half, self._one, self._zero, self._rows = map(np.array, (0.5, 1.0, 0.0, 1.0 * len(x)))
+
+    def forward(self) -> float:
+        """Fill `activations`, and return the cost: summed over outputs, averaged over rows."""
+        half = self._half
+        for weights, inputs, sums, out in self._forward:
+            weights.dot(inputs, sums)
+            # 1 / (1 + exp(-z)) is (1 + tanh(z / 2)) / 2, which cannot overflow.
+            np.tanh(np.multiply(sums, half, out), out)
+            np.add(np.multiply(out, half, out), half, out)
+        losses = np.multiply(self._sums[-1], self._flip, self._losses)
+        return float(np.add.reduce(np.logaddexp(self._zero, losses, losses), None)) / len(losses[0])
+
+    def backward(self) -> None:
+        """Fill `gradient`, after `forward`."""
+        errors = np.subtract(self.activations[-1], self._y, self._sums[-1])
+        np.divide(errors, self._rows, errors)
+        for weights, above, below, values, spare in self._backward:
+            np.multiply(np.subtract(self._one, values, spare), values, spare)
+            np.multiply(weights.dot(above, below), spare, below)
+        for inputs, errors, out in self._products:
+            inputs.dot(errors, out)
+
+
+def split(layers: Sequence[Array]) -> tuple[list[Array], list[Array]]:
+    """Copies of the layers' weights, and of their biases."""
+    return [layer[:-1].copy() for layer in layers], [layer[-1].copy() for layer in layers]

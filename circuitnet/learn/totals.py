@@ -1,0 +1,85 @@
+"""Hidden neurons for an output that depends only on one weighted total of the inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations, islice
+
+import numpy as np
+
+from circuitnet.learn.deadline import Deadline
+from circuitnet.learn.examples import row_keys
+from circuitnet.learn.network import Network
+from circuitnet.learn.weights import Line, sums
+from circuitnet.model.values import Array
+
+_MOST_PAIRS = 28  # of buses whose sum and difference are tried
+
+
+def totals(x: Array, y: Array, widths: list[int], deadline: Deadline) -> Iterator[tuple[int, ...]]:
+    """Each of some likely sets of weights whose total settles `y` on every row."""
+    needed = np.zeros(x.shape[1], bool)
+    for at in range(len(needed)):
+        deadline.check()
+        needed[at] = not _settles(row_keys(np.delete(x, at, 1)), y)
+    guesses = [*_guesses(x, y, widths)]
+    guesses += [guess * needed for guess in guesses]
+    for weights in dict.fromkeys(tuple(map(int, guess)) for guess in guesses):
+        deadline.check()
+        if any(weights) and _settles(sums(x, weights), y):
+            yield weights
+
+
+def add_steps(network: Network, weights: tuple[int, ...], y: Array, most: int) -> bool:
+    """Add a neuron for each total at which `y` changes, unless there are more than `most`."""
+    levels, first = np.unique(sums(network.table(network.inputs), weights), return_index=True)
+    steps = levels[:-1][y[first][1:] != y[first][:-1]].tolist()
+    for level in steps if len(steps) <= most else []:
+        network.add(network.inputs, Line(weights, -level))
+    return len(steps) <= most
+
+
+def add_digits(network: Network, weights: tuple[int, ...], most: int) -> bool:
+    """Add a neuron for each binary digit of the total. Each subtracts the digits above its own."""
+    least = sum(weight for weight in weights if weight < 0)
+    digits = (int(sums(network.table(network.inputs), weights).max()) - least).bit_length()
+    sources = list(network.inputs)
+    for place in reversed(range(digits if digits <= most else 0)):
+        sources.append(network.add(sources, Line(weights, 1 - least - (1 << place))))
+        weights = (*weights, -(1 << place))
+    return digits <= most
+
+
+def _guesses(x: Array, y: Array, widths: list[int]) -> Iterator[Array]:
+    yield np.ones(x.shape[1], int)
+    yield np.where((y - y.mean()) @ x < 0, -1, 1)
+    if (odd := _solution_modulo_two(x, y)) is not None:
+        yield odd
+    places = np.array([1 << bit for width in widths for bit in range(width)], object)
+    port_of = np.repeat(np.arange(len(widths)), widths)
+    buses = [places * (port_of == port) for port, width in enumerate(widths) if width > 1]
+    yield places
+    yield from buses
+    for a, b in islice(combinations(buses, 2), _MOST_PAIRS):
+        yield from (a + b, a - b)
+
+
+def _solution_modulo_two(x: Array, y: Array) -> Array | None:
+    """Weights of 0 or 1 whose total, plus a constant, has `y` as its last digit."""
+    rows = np.column_stack([x, np.ones_like(y), y])
+    pivots: dict[int, int] = {}
+    free = np.ones(len(rows), bool)
+    for column in range(rows.shape[1] - 1):
+        holders = rows[:, column] == 1
+        if (holders & free).any():
+            pivots[column] = pivot = int(np.argmax(holders & free))
+            holders[pivot] = free[pivot] = False
+            rows[holders] ^= rows[pivot]
+    if rows[free, -1].any():
+        return None
+    return np.array([rows[pivots[at], -1] if at in pivots else 0 for at in range(x.shape[1])], int)
+
+
+def _settles(keys: Array, y: Array) -> bool:
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    return bool((y == y[first][group]).all())

@@ -1,0 +1,152 @@
+"""The smallest integer weights that make one neuron fit some rows, by linear programming."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from math import ceil, floor
+from typing import NamedTuple
+
+import numpy as np
+
+from circuitnet.learn.deadline import Deadline, TimeIsUp
+from circuitnet.model.values import Array
+
+_SLICE = 0.2  # seconds in one call of the solver, during which Ctrl-C has to wait
+_BATCH = 64  # rows that join the program at a time, at least
+_SLACK = 1e-6  # what the solver's rounding may add or lose
+
+
+class Line(NamedTuple):
+    weights: tuple[int, ...]
+    bias: int
+
+    @property
+    def size(self) -> int:
+        return sum(map(abs, self.weights))
+
+
+def sums(x: Array, weights: Sequence[int]) -> Array:
+    """`w·x` for each row of bits, exactly."""
+    total: Array = x @ np.array(weights, np.int64 if sum(map(abs, weights)) < 2**62 else object)
+    return total
+
+
+def confirmed(x: Array, y: Array, weights: Sequence[int]) -> Line | None:
+    """These weights with the bias nearest zero that fits every row, if any does."""
+    totals, fires = sums(x, weights), y.astype(bool)
+    least = 1 - int(totals[fires].min()) if fires.any() else None
+    most = -int(totals[~fires].max()) if not fires.all() else None
+    bias = 0 if least is None else max(least, 0)
+    bias = bias if most is None else min(bias, most)
+    return Line(tuple(weights), bias) if least is None or least <= bias else None
+
+
+class Program:
+    """Minimise `Σ|w|`, with `w·x + b >= 1` where `y` is 1 and `<= 0` where it is 0.
+
+    Few rows decide the answer, so a row joins only when an answer breaks it. The solver works in
+    floats; nothing that it says is believed before it is confirmed in integers.
+    """
+
+    def __init__(self, x: Array, y: Array, deadline: Deadline) -> None:
+        import highspy
+
+        self.x, self.y, self.deadline = x, y.astype(bool), deadline
+        self.rows: list[int] = []
+        self._statuses = highspy.HighsModelStatus
+        self._real = x.astype(float)
+        self._solver = solver = highspy.Highs()  # type: ignore[no-untyped-call]
+        solver.silent()
+        solver.setOptionValue("presolve", "off")
+        # Each weight is a positive part less a negative part. The bias comes last.
+        parts = 2 * x.shape[1]
+        self._parts = np.arange(parts, dtype=np.int32)
+        solver.addVars(parts + 1, np.append(np.zeros(parts), -np.inf), np.full(parts + 1, np.inf))
+        solver.changeColsCost(parts, self._parts, np.ones(parts))
+        self._add(np.arange(0, len(x), ceil(len(x) / _BATCH)))
+
+    def solve(self) -> Array | None:
+        """The best real weights, or None if the solver finds none."""
+        width = self.x.shape[1]
+        while self._run():
+            values = np.array(self._solver.getSolution().col_value)
+            weights = values[:width] - values[width:-1]
+            totals = self._real @ weights + values[-1]
+            errors = np.where(self.y, 1 - totals, totals)
+            errors[self.rows] = 0
+            broken = np.flatnonzero(errors > _SLACK)
+            if not broken.size:
+                return weights
+            self._add(broken[np.argsort(-errors[broken], kind="stable")[: _BATCH + width]])
+        return None
+
+    def suspects(self) -> list[int]:
+        """After `solve` has failed: the rows that the solver blames."""
+        _, found, ray = self._solver.getDualRay()
+        blamed = [row for row, share in zip(self.rows, ray, strict=False) if abs(share) > 1e-9]
+        return blamed if found and blamed else self.rows
+
+    def rounded(self, weights: Array) -> Line | None:
+        """Real weights as integers, scaled up until rounding breaks no row."""
+        scale = 1.0
+        while scale < 4 * len(weights) + 4:
+            if line := confirmed(self.x, self.y, [round(w) for w in (scale * weights).tolist()]):
+                return line
+            scale *= 1.125
+        return None
+
+    def smallest(self, best: Line, branches: int) -> tuple[Line, bool]:
+        """Improve on `best` by branch and bound, and say whether the search was completed."""
+        width = self.x.shape[1]
+        pending = [(np.full(width, -np.inf), np.full(width, np.inf))]
+        with suppress(TimeIsUp):
+            for _ in range(branches):
+                if not pending:
+                    break
+                low, high = pending[-1]
+                lower, upper = (np.maximum(np.r_[a, -b], 0) for a, b in ((low, high), (high, low)))
+                self._solver.changeColsBounds(2 * width, self._parts, lower, upper)
+                weights = self.solve()
+                pending.pop()
+                if weights is None or ceil(np.abs(weights).sum() - 100 * _SLACK) >= best.size:
+                    continue
+                nearest = np.rint(weights)
+                line = confirmed(self.x, self.y, [int(weight) for weight in nearest])
+                if line and line.size < best.size:
+                    best = line
+                at = int(np.argmax(np.abs(weights - nearest)))
+                if abs(weights[at] - nearest[at]) > _SLACK:
+                    below, above = high.copy(), low.copy()
+                    below[at], above[at] = floor(weights[at]), ceil(weights[at])
+                    halves = [(low, below), (above, high)]
+                    pending += halves if nearest[at] > weights[at] else halves[::-1]
+                elif not line:
+                    return best, False
+        return best, not pending
+
+    def _add(self, rows: Array) -> None:
+        matrix = np.hstack([self._real[rows], -self._real[rows], np.ones((len(rows), 1))])
+        at, columns = np.nonzero(matrix)
+        starts = np.searchsorted(at, np.arange(len(rows)))
+        lower, upper = np.where(self.y[rows], 1, -np.inf), np.where(self.y[rows], np.inf, 0)
+        self._solver.addRows(len(rows), lower, upper, len(at), starts, columns, matrix[at, columns])
+        self.rows += rows.tolist()
+
+    def _run(self) -> bool:
+        while True:
+            self.deadline.check()
+            self._solver.setOptionValue("time_limit", self._solver.getRunTime() + _SLICE)
+            self._solver.run()
+            if (status := self._solver.getModelStatus()) != self._statuses.kTimeLimit:
+                return bool(status == self._statuses.kOptimal)
+
+
+def find_line(x: Array, y: Array, deadline: Deadline, branches: int = 0) -> Line | None:
+    """Small weights that fit every row, or None if none were found."""
+    if y.all() or not y.any():
+        return Line((0,) * x.shape[1], int(y.any()))
+    program = Program(x, y, deadline)
+    real = program.solve()
+    line = None if real is None else program.rounded(real)
+    return program.smallest(line, branches)[0] if line and branches else line

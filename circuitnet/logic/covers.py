@@ -1,0 +1,66 @@
+"""A function as an OR of ANDs: how to find one from a truth table, and the neuron for an AND."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from circuitnet.model.gates import and_gate, gate
+from circuitnet.model.neuron import Neuron
+
+# An AND of operands, each given as its position and whether it is inverted.
+Cube = tuple[tuple[int, bool], ...]
+
+
+@dataclass(frozen=True)
+class Cover:
+    """A function that is 1 where any cube is or, if `inverted`, where none is."""
+
+    cubes: tuple[Cube, ...]
+    inverted: bool = False
+
+
+@lru_cache(maxsize=4096)
+def cover_of(table: int, inputs: int, inverted: bool = True) -> Cover:
+    """A short cover of the function whose value for the input combination `k` is bit `k`.
+
+    Where `inverted` allows it and that is shorter, the cover is of the function's zeros.
+    """
+    ones = _irredundant(table, table, inputs)[0]
+    if inverted:
+        others = table ^ (1 << (1 << inputs)) - 1
+        zeros = _irredundant(others, others, inputs)[0]
+        if sum(len(cube) > 1 for cube in zeros) < sum(len(cube) > 1 for cube in ones):
+            return Cover(tuple(zeros), inverted=True)
+    return Cover(tuple(ones))
+
+
+def _irredundant(must: int, may: int, inputs: int) -> tuple[list[Cube], int]:
+    """Cubes that cover all of the table `must` and stay within `may`, and the table they cover.
+
+    This is Minato and Morreale's method. It calls itself only as deep as there are inputs.
+    """
+    every = (1 << (1 << inputs)) - 1
+    if not must:
+        return [], 0
+    if may == every:
+        return [()], every
+    top = inputs - 1
+    half = 1 << top
+    low = every >> half
+    must_0, must_1, may_0, may_1 = must & low, must >> half, may & low, may >> half
+    when_0, done_0 = _irredundant(must_0 & ~may_1, may_0, top)
+    when_1, done_1 = _irredundant(must_1 & ~may_0, may_1, top)
+    cubes, done = _irredundant(must_0 & ~done_0 | must_1 & ~done_1, may_0 & may_1, top)
+    cubes += [(*cube, (top, True)) for cube in when_0] + [(*cube, (top, False)) for cube in when_1]
+    return cubes, done_0 | done | (done_1 | done) << half
+
+
+@lru_cache(maxsize=4096)
+def all_of(signs: tuple[bool, ...], inverted: bool) -> Neuron:
+    """The AND, or if `inverted` the NAND, of inputs that are inverted where `signs` says so."""
+    if all(signs):
+        return gate("or" if inverted else "nor", len(signs))
+    neuron = and_gate(signs)
+    # Its sum is never zero, so negating the sum inverts the output.
+    return Neuron([-weight for weight in neuron.weights], -neuron.bias) if inverted else neuron
