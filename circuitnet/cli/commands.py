@@ -13,7 +13,7 @@ from circuitnet.cli import BAD_INPUT, FINE, INTERRUPTED, PIPE_CLOSED
 from circuitnet.model.errors import CircuitError, printable
 
 # Each is the function `command` in the module of its name.
-NAMES = ("run", "table", "info", "draw", "test", "convert", "list")
+NAMES = ("run", "table", "info", "draw", "test", "convert", "learn", "list")
 
 
 class _Commands(Mapping[str, click.Command]):

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, Self
 
 import click
@@ -43,16 +46,37 @@ class ProgressBar:
         task.total = total  # `update` cannot take a total away
         self._shown.update(task.id, description=printable(stage), completed=done)
 
-    def echo(self, line: str) -> None:
-        """Print a result to standard output. The bar makes way, and comes back below it."""
-        if self._shown and sys.stdout.isatty():
-            self._hide()
-        click.echo(line)
+    @contextmanager
+    def printing(self, prefix: str = "") -> Iterator[None]:
+        """Inside, the bar makes way for each printed line, and comes back below it."""
+        stdout = sys.stdout
+
+        def show(line: str) -> None:
+            if self._shown and stdout.isatty():
+                self._hide()
+            click.echo(prefix + line, stdout)
+
+        with redirect_stdout(_Lines(show)):
+            yield
 
     def _hide(self) -> None:
         if self._shown:
             self._shown.stop()
             self._shown = None
+
+
+class _Lines(io.StringIO):
+    """Hands on what is written to it, a whole line at a time."""
+
+    def __init__(self, show: Callable[[str], None]) -> None:
+        super().__init__()
+        self._show, self._rest = show, ""
+
+    def write(self, text: str) -> int:
+        *lines, self._rest = (self._rest + text).split("\n")
+        for line in lines:
+            self._show(line)
+        return len(text)
 
 
 def _new_bar() -> Progress:

@@ -64,7 +64,7 @@ def parse(text: str | bytes, format: str = "cnet", top: str | None = None) -> Ci
     if not isinstance(text, str | bytes):
         hint = "; circuitnet.load reads a file" if isinstance(text, os.PathLike) else ""
         raise CircuitError(f"expected a netlist's text, not {text!r:.60}{hint}")
-    kind = _format("", format, "read")
+    kind = format_of("", format, "read")
     content = text.encode(errors="replace") if isinstance(text, str) else text
     if kind.binary:
         return _read(kind, content, "circuit", Source("<text>"), top)
@@ -75,7 +75,7 @@ def parse(text: str | bytes, format: str = "cnet", top: str | None = None) -> Ci
 def save(circuit: Circuit | Neuron, path: PathLike, format: str | None = None) -> None:
     """Write a file, whole or not at all, in the format that its extension names."""
     circuit = as_circuit(circuit)
-    kind = _format(_name(path), format, "write")
+    kind = format_of(_name(path), format, "write")
     content = kind.module.write(circuit)
     with writing(path, binary=kind.binary) as file:
         file.write(content)
@@ -86,7 +86,7 @@ def _open(path: PathLike, format: str | None) -> tuple[Format, str | bytes, Sour
     if os.path.isdir(name) or not os.path.exists(name):  # this says more than its extension does
         cause = "it is a folder" if os.path.isdir(name) else "there is no such file"
         raise CircuitError(f"cannot read {printable(name)}: {cause}")
-    kind = _format(name, format, "read")
+    kind = format_of(name, format, "read")
     with reading(name, binary=kind.binary) as file:
         content = file.read()
     return kind, content, Source(name, "" if kind.binary else content)
@@ -111,7 +111,7 @@ def _name(path: PathLike) -> str:
     return name
 
 
-def _format(path: str, format: str | None, verb: str) -> Format:
+def format_of(path: str, format: str | None, verb: str) -> Format:
     """The format of this name, else of the path's extension, if it can be read or written."""
     able = {key: f for key, f in FORMATS.items() if (f.reads if verb == "read" else f.writes)}
     wanted = str(Path(path).suffix if format is None else format).lower().removeprefix(".")

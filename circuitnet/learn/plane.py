@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -39,8 +40,10 @@ class Line:
 
 
 def short(name: str, most: int = 24) -> str:
-    """A user's name, fit for a label."""
-    text = printable(name)
+    """A user's name, fit for a label. What the font lacks is spelled out, not drawn as a box."""
+    font = get_font(findfont(FontProperties()))
+    letters = printable(name[: most + 1])
+    text = "".join(c if font.get_char_index(ord(c)) else ascii(c)[1:-1] for c in letters)
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
@@ -94,6 +97,8 @@ def draw_region(axes: Axes, fires: Array, output: str, lines: Sequence[Line]) ->
             keys.append(Line2D([], [], color=colour, label=line.label))
     if len(lines) > len(COLOURS):
         keys.append(Patch(color="none", label=f"and {len(lines) - len(COLOURS):,} more"))
+    if any(abs(line.weights @ at + line.bias) < 1e-12 for line in lines for at in CORNERS):
+        keys.append(Patch(color="none", label="On its line, a neuron gives 0."))
     _legend(axes, keys)
 
 
@@ -110,9 +115,7 @@ def draw_point(axes: Axes, corner: Sequence[int], value: int, *, missed: bool = 
     """A disc with the value in it, and a red ring if the circuit gives the other one."""
     face, text = (INK, "white") if value else ("white", INK)
     axes.scatter(corner[0], corner[1], s=330, c=face, edgecolors=INK, linewidths=1.4, zorder=5)
-    axes.text(
-        corner[0], corner[1], str(value), c=text, ha="center", va="center_baseline", zorder=6
-    )
+    axes.text(corner[0], corner[1], str(value), c=text, ha="center", va="center_baseline", zorder=6)
     if missed:
         axes.scatter(corner[0], corner[1], s=700, c="none", edgecolors=WRONG, lw=2.2, zorder=5)
         axes.text(corner[0], corner[1] - 0.25, "missed", c=WRONG, ha="center", zorder=6)
@@ -132,7 +135,7 @@ def _draw_line(axes: Axes, line: Line, colour: str, number: int) -> None:
     foot = 0.5 - (across.sum() / 2 + line.bias / length) * across  # nearest to the middle
     axes.plot(*np.transpose([foot - 2 * along, foot + 2 * along]), color=colour, linewidth=1.8)
     # Arrows start at different places, so that those of parallel lines do not cover each other.
-    start = foot + along * (0.0, 0.0, 0.2, -0.2)[number % 4] + along * 0.18
+    start = foot + along * (0.2, 0.3, 0.4, -0.25)[number % 4]
     style = {"arrowstyle": "-|>", "color": colour, "linewidth": 1.6, "shrinkA": 0, "shrinkB": 0}
     if start.min() > LOW and start.max() < HIGH:
         axes.annotate("", tuple(start + _ARROW * across), tuple(start), arrowprops=style, zorder=7)

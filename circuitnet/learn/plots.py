@@ -26,6 +26,7 @@ from circuitnet.system.files import PathLike, writing
 # Without their dates, the same plot is the same file.
 _FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _MOST_OUTPUTS = 16
+_MOST_NEURONS = 200
 _MOST_LABELS = 24
 _COLUMNS = 3
 
@@ -62,7 +63,8 @@ def plot(subject: Neuron | Circuit | Fit, path: PathLike | None = None) -> Plot:
         panels = list(_planes(as_circuit(subject)))
     columns = min(len(panels), _COLUMNS if len(panels) != 4 else 2)
     rows = -(-len(panels) // columns)
-    figure = Plot(figsize=(4.2 * columns, 5 * rows), layout="compressed", facecolor="white")
+    figure = Plot(figsize=(4.4 * columns, 5.2 * rows), facecolor="white")
+    figure.set_layout_engine("compressed", wspace=0.07)
     for number, panel in enumerate(panels, 1):
         panel(figure.add_subplot(rows, columns, number))
     if path is not None:
@@ -96,10 +98,10 @@ def _planes(circuit: Circuit, fit: Fit | None = None) -> Iterator[Panel]:
         )
     lines = plane.first_layer(circuit, node_names(circuit))
     actual = _corner_outputs(circuit)
-    wanted = actual.items()
+    wanted = list(actual.items())
     if fit:
         pairs = np.unique(np.hstack([fit.examples.x, fit.examples.y]), axis=0).tolist()
-        wanted = [(tuple(pair[:2]), pair[2:]) for pair in pairs]  # type: ignore[assignment]
+        wanted = [(tuple(pair[:2]), pair[2:]) for pair in pairs]
 
     def field(bit: int, probability: Array, axes: Axes) -> None:
         plane.frame(axes, f"Network: probability of {plane.short(outputs[bit], 16)}", inputs)
@@ -126,7 +128,7 @@ def _planes(circuit: Circuit, fit: Fit | None = None) -> Iterator[Panel]:
 
 def _corner_outputs(circuit: Circuit) -> dict[tuple[int, ...], list[int]]:
     """The exact output bits at each corner."""
-    found = {}
+    found: dict[tuple[int, ...], list[int]] = {}
     for corner in plane.CORNERS:
         values = [0, 1, *corner]
         for node in range(circuit.first_neuron, circuit.node_count):
@@ -146,21 +148,23 @@ def _bit_names(ports: dict[str, int]) -> list[str]:
 def _weights(fit: Fit, axes: Axes) -> None:
     """Beyond two inputs there is no plane, so this shows how each neuron weighs each input."""
     circuit = fit.circuit
-    nodes = np.flatnonzero(circuit.layers == 1).tolist()
-    inputs, names = _bit_names(circuit.inputs), node_names(circuit)
-    axes.set_title("Circuit: weights of layer 1")
+    nodes = list(range(circuit.first_neuron, circuit.node_count)[:_MOST_NEURONS])
+    first = f"the first {len(nodes)} of " if len(nodes) < circuit.neuron_count else ""
+    axes.set_title(f"Weights of {first}{plural(circuit.neuron_count, 'neuron')}")
     if not nodes:
         axes.set_axis_off()
         axes.text(0.5, 0.5, "It needs no neuron.", ha="center")
         return
-    table = np.zeros((len(nodes), circuit.first_neuron))
+    table = np.zeros((len(nodes), nodes[-1] + 1))
     for row, node in zip(table, nodes, strict=True):
         np.add.at(row, circuit.reads(node), list(map(float, circuit.neuron(node).weights)))
-    table = table[:, FIRST_INPUT:]
+    end = max([circuit.first_neuron, *np.flatnonzero(table.any(axis=0)) + 1])
+    table, names = table[:, FIRST_INPUT:end], node_names(circuit)
+    inputs = names[FIRST_INPUT:end]
     reach = float(np.abs(table).max()) or 1
-    image = axes.imshow(table, "RdBu", CenteredNorm(0, reach), aspect="auto")
+    image = axes.imshow(table, "RdBu", CenteredNorm(0, 1.4 * reach), aspect="auto")
     axes.set_box_aspect(min(1, max(len(nodes) / len(inputs), 0.15)))
-    axes.set(xlabel="input", ylabel="neuron")
+    axes.set(xlabel="signal that is read", ylabel="neuron")
     if len(inputs) <= _MOST_LABELS:
         labels = [plane.short(name, 12) for name in inputs]
         turn = 90 * (len(labels) * max(map(len, labels)) > 36)
@@ -172,14 +176,15 @@ def _weights(fit: Fit, axes: Axes) -> None:
         axes.figure.colorbar(image, cax=axes.inset_axes((1.03, 0, 0.04, 1)))
         return
     for (row, column), weight in np.ndenumerate(table):
-        colour = "white" if abs(weight) > 0.6 * reach else plane.INK
+        colour = "white" if abs(weight) > 0.75 * reach else plane.INK
         axes.text(column, row, f"{weight:g}".replace("-", "−"), c=colour, ha="center", va="center")
 
 
 def _costs(fit: Fit, axes: Axes) -> None:
-    epochs = np.arange(1, len(fit.costs) + 1)
+    epochs = np.arange(len(fit.costs))
     axes.plot(epochs, fit.costs, color=plane.COLOURS[0], marker="o" if len(epochs) <= 30 else "")
     what = "cross-entropy" if fit.sigmoid else "mistakes"
-    axes.set(title="Cost", xlabel="epoch", ylabel=what, ylim=(0, None), box_aspect=1)
+    top = 1.08 * fit.costs.max() or 1
+    axes.set(title="Cost", xlabel="epoch", ylabel=what, ylim=(-top / 50, top), box_aspect=1)
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.grid(color=plane.INK, alpha=0.12)

@@ -11,13 +11,16 @@ from circuitnet.formats.csv.cells import UNCHECKED, column_of, read_cell
 from circuitnet.model.values import Array
 
 _NEWLINE, _QUOTE, _SPACE, _MINUS = b'\n" -'
-_OPEN, _OTHER = 254, 255  # beside the digits 0 to 15: a mark for "not checked", and all else
+_OPEN, _OTHER = 16, 17  # beside the digits 0 to 15: a mark for "not checked", and all else
 _DIGITS = bytes(
     int(c, 16) if c in "0123456789abcdefABCDEF" else _OPEN if c in UNCHECKED else _OTHER
     for c in map(chr, range(256))
 )
 _MOST_DIGITS = {2: 64, 10: 20, 16: 16}  # of a 64-bit number
-_MARGIN = 64  # bytes before the text, so that looking back from any cell stays inside the array
+_EACH_BYTE = 0x0101010101010101
+_LAST_BYTES = np.array([2**64 - 2 ** (64 - 8 * count) for count in range(9)], np.uint64)
+_PAIRS = ((1, 0x00FF00FF00FF00FF), (2, 0x0000FFFF0000FFFF), (4, 0x00000000FFFFFFFF))
+_MARGIN = 8  # bytes before the text, so that looking back from any cell stays inside the array
 
 
 @dataclass(frozen=True)
@@ -71,26 +74,30 @@ class Grid:
             lengths = ends - starts - 2
             plain = (first == 0) & (text.take(starts + 1, mode="clip") == prefix[1])
         plain &= (lengths > 0) & (lengths <= _MOST_DIGITS[radix])
-        values, highest = self._horner(ends, (lengths * plain).astype(np.uint8), radix)
-        plain &= highest < radix
+        values, valid = self._number(ends, lengths * plain, radix)
+        plain &= valid
         if radix == 10:  # twenty digits may have wrapped around
             plain &= (lengths < 20) | ((first == 1) & (values >= 10**19))
-        if (values[plain] >= 2**63).any():
+        if (plain & (values >= 2**63)).any():
             return values, plain & ~negative
         signed = values.view(np.int64)
         return np.negative(signed, out=signed, where=negative), plain
 
-    def _horner(self, ends: Array, lengths: Array, radix: int) -> tuple[Array, Array]:
-        """The number in the `lengths` digits before each end, and the highest of those digits."""
-        values, highest = np.zeros(len(ends), np.uint64), np.zeros(len(ends), np.uint8)
-        origins = ends - _MARGIN
-        for back in range(int(lengths.max()), 0, -1):
-            digits = self.digits[_MARGIN - back :].take(origins)
-            digits *= lengths >= back
-            np.maximum(highest, digits, out=highest)
-            values *= radix
-            values += digits
-        return values, highest
+    def _number(self, ends: Array, lengths: Array, radix: int) -> tuple[Array, Array]:
+        """The number in the `lengths` bytes before each end, and whether they are all digits."""
+        eights = np.ndarray(len(self.digits) - 7, "V8", self.digits, strides=(1,))
+        values, flags = np.zeros((2, len(ends)), np.uint64)
+        for after in reversed(range(0, int(lengths.max()), 8)):
+            word = eights[np.maximum(ends - (after + 8), 0)].view("<u8")
+            word &= _LAST_BYTES.take(lengths - after, mode="clip")
+            flags |= word + (128 - radix) * _EACH_BYTE  # a byte's top bit: too high for a digit
+            for step, mask in _PAIRS:  # neighbours join: eight digits, four pairs, two fours, one
+                word *= (radix**step << 8 * step) + 1
+                word >>= 8 * step
+                word &= mask
+            values *= radix**8
+            values += word
+        return values, flags & 128 * _EACH_BYTE == 0
 
 
 def grid_of(lines: str, delimiter: str) -> Grid | None:

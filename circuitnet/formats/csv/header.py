@@ -150,6 +150,6 @@ def _name(cell: str, line: str) -> str:
 
 
 def _counts_rows(rows: list[_Row]) -> bool:
-    labels = [row.cells.get(0) for row in rows]
+    labels = [row.cells.get(0, "") for row in rows]
     counts = ([str(start + step) for step in range(len(rows))] for start in (0, 1))
     return len(rows) > 2 and labels in counts

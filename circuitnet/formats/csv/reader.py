@@ -94,8 +94,8 @@ class TableReader:
 
     def _at_once(self, text: str, columns: Sequence[int]) -> Block | None:
         """The block, unless its lines are irregular or something in them is wrong."""
-        grid = grid_of(text, self.header.delimiter)
-        if grid is None or len(grid.starts) <= self.header.places[-1] or "# " in text:
+        grid = None if "#" in text else grid_of(text, self.header.delimiter)  # maybe a comment
+        if grid is None or len(grid.starts) <= self.header.places[-1]:
             return None
         if not all(place in self._known or grid.is_empty(place) for place in range(len(grid.ends))):
             return None

@@ -1,0 +1,136 @@
+"""Examples from a CSV table."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from circuitnet.formats.csv import Block, TableReader, locate, open_table
+from circuitnet.formats.csv.cells import column_of
+from circuitnet.learn.examples import Examples, examples_of
+from circuitnet.model.circuit import Circuit, Expectation
+from circuitnet.model.errors import CircuitError, listing, suggest
+from circuitnet.model.limits import limits
+from circuitnet.model.values import Array
+from circuitnet.system.files import PathLike
+
+
+@dataclass(frozen=True)
+class TrainingTable:
+    """Examples, and which of their outputs, `[row, port]`, the table leaves open."""
+
+    examples: Examples
+    unchecked: Array
+
+    def with_tests(self, learned: Circuit) -> Circuit:
+        """The circuit with a test for each row, which knows its line and skips what is open."""
+        examples = self.examples
+        assert examples.lines is not None
+        rows = zip(learned.tests, self.unchecked.tolist(), examples.lines, strict=True)
+        tests = tuple(
+            Expectation(
+                test.inputs,
+                tuple(None if skip else v for v, skip in zip(test.outputs, skips, strict=True)),
+                line,
+            )
+            for test, skips, line in rows
+        )
+        return replace(learned, tests=tests, source=examples.source)
+
+
+def read_table(
+    path: PathLike, inputs: Sequence[str] = (), outputs: Sequence[str] = ()
+) -> TrainingTable:
+    """By default the last column is the output, and the others are the inputs."""
+    with open_table(path, [*inputs, *outputs]) as table:
+        given, wanted = _sides(table, inputs, outputs)
+        rows = _all_rows(table, given + wanted)
+    names, split = [table.names[column] for column in given + wanted], len(given)
+    for name, marks in zip(names, rows.unchecked[:split], strict=False):
+        if marks.any():
+            raise table.error(
+                f"input {name!r} needs a value; only an output can be left open with x or -",
+                int(rows.lines[marks.argmax()]),
+            )
+    unchecked = np.column_stack(rows.unchecked[split:])
+    if not (kept := ~unchecked.all(axis=1)).any():
+        raise table.error("there are no examples to learn from: every output is left open")
+    values = [column[kept] for column in rows.values]
+    for column, marks in zip(values[split:], unchecked[kept].T, strict=True):
+        _fill(column, marks, values[:split])
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise table.error(f"two columns are named {twice!r}; rename one", table.header.line)
+    columns = list(zip(names, values, strict=True))
+    examples = examples_of(
+        dict(columns[:split]),
+        dict(columns[split:]),
+        name="learned" if path == "-" else re.sub(r"\W+", "_", Path(path).stem),
+        source=table.source,
+        lines=rows.lines[kept].tolist(),
+    )
+    return TrainingTable(examples, unchecked[kept])
+
+
+def _sides(
+    table: TableReader, inputs: Sequence[str], outputs: Sequence[str]
+) -> tuple[list[int], list[int]]:
+    given, wanted = _named(table, inputs), _named(table, outputs)
+    columns = range(len(table.names))
+    wanted = wanted or [column for column in columns if column not in given][-1:]
+    given = given or [column for column in columns if column not in wanted]
+    if both := sorted({*given} & {*wanted}):
+        raise CircuitError(f"column {table.names[both[0]]!r} cannot be both input and output")
+    if not given or not wanted:
+        raise table.error(
+            f"no column is left for the {'output' if given else 'inputs'}: the columns are"
+            f" {listing(table.names)} (commas, semicolons or tabs separate them)",
+            table.header.line,
+        )
+    return given, wanted
+
+
+def _named(table: TableReader, asked: Sequence[str]) -> list[int]:
+    """The columns of these names. What is no column's name is a list, with commas."""
+    lists = ([text] if text in table.names else text.split(",") for text in asked)
+    names = list(dict.fromkeys(name for names in lists for name in names))
+    found = []
+    for name, column in zip(names, locate(names, table.names), strict=True):
+        if column is None:
+            hint = suggest(name, table.names) or f"; the columns are {listing(table.names)}"
+            raise table.error(f"there is no column {name!r}{hint}", table.header.line)
+        found.append(column)
+    return found
+
+
+def _all_rows(table: TableReader, columns: list[int]) -> Block:
+    blocks, count = [], 0
+    for block in table.blocks(columns):
+        count += len(block.lines)
+        limits.check("result_bytes", 8 * count * len(columns), "bytes of examples")
+        blocks.append(block)
+    if not blocks:
+        raise table.error("there are no examples below the header", table.header.line)
+    return Block(
+        np.concatenate([block.lines for block in blocks]),
+        [_joined(parts) for parts in zip(*(block.values for block in blocks), strict=True)],
+        [np.concatenate(parts) for parts in zip(*(b.unchecked for b in blocks), strict=True)],
+    )
+
+
+def _joined(parts: Sequence[Array]) -> Array:
+    if len({part.dtype for part in parts}) == 1:
+        return np.concatenate(parts)
+    return column_of([value for part in parts for value in part.tolist()])  # never as floats
+
+
+def _fill(column: Array, unchecked: Array, inputs: list[Array]) -> None:
+    """An open cell stays 0, unless that would contradict a row with the same inputs."""
+    if unchecked.any():
+        keys = list(zip(*(values.tolist() for values in inputs), strict=True))
+        known = {keys[row]: column[row] for row in np.flatnonzero(~unchecked)}
+        column[unchecked] = [known.get(keys[row], 0) for row in np.flatnonzero(unchecked)]

@@ -1,0 +1,100 @@
+"""What `plot` puts in its panels, and where it writes them."""
+
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import circuitnet as cn
+
+X, XOR = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+
+
+def shade(axes, x1, x2):
+    """The value under a point of a panel."""
+    [image] = axes.images
+    low, high = image.get_extent()[:2]
+    values = image.get_array()
+    row, column = (round((x - low) / (high - low) * (len(values) - 1)) for x in (x2, x1))
+    return values[row, column]
+
+
+def discs(axes):
+    return {
+        text.get_position(): int(text.get_text())
+        for text in axes.texts
+        if text.get_text().isdigit()
+    }
+
+
+def test_a_neurons_line_arrow_and_region_follow_its_weights():
+    [axes] = cn.plot(cn.Neuron([2, -1], bias=-0.5)).axes
+    [line] = axes.lines
+    assert line.get_xydata() @ [2, -1] == pytest.approx([0.5, 0.5])
+    [arrow] = [text for text in axes.texts if hasattr(text, "xy")]
+    step = np.subtract(arrow.xy, arrow.xyann)
+    assert step / np.hypot(*step) == pytest.approx(np.array([2, -1]) / 5**0.5)
+    assert discs(axes) == {(0, 0): 0, (0, 1): 0, (1, 0): 1, (1, 1): 1}
+    for x1, x2 in np.random.default_rng(0).integers(-4, 15, (50, 2)).tolist():
+        assert shade(axes, x1 / 10, x2 / 10) == (2 * x1 - x2 > 5)
+
+
+def test_xor_fires_in_the_band_between_two_lines():
+    [axes] = cn.plot(cn.example("xor_perceptrons")).axes
+    assert len(axes.lines) == 2
+    assert [shade(axes, x, x) for x in (0.1, 0.3, 0.6, 0.8)] == [0, 1, 1, 0]
+
+
+def test_a_trained_network_shows_its_field_its_circuit_and_its_cost():
+    fit = cn.learn.mlp(X, XOR)
+    field, circuit, cost = cn.plot(fit).axes
+    assert shade(field, 0.2, 0.9) == pytest.approx(fit.probability([0.2, 0.9]))
+    contour = np.vstack([path.vertices for path in field.collections[0].get_paths()])
+    assert fit.probability(contour) == pytest.approx(0.5, abs=0.01)
+    assert [shade(circuit, *x) for x in X] == XOR
+    assert list(cost.lines[0].get_ydata()) == list(fit.costs)
+
+
+def test_a_missed_example_is_marked():
+    fit = cn.learn.perceptron(X, XOR)
+    marks = [text for text in cn.plot(fit).axes[0].texts if text.get_text() == "missed"]
+    assert len(marks) == len(fit.missed) > 0
+
+
+def test_a_fit_with_more_inputs_shows_its_weights():
+    x = [[n >> bit & 1 for bit in range(3)] for n in range(8)]
+    [axes] = cn.plot(cn.learn.circuit(x, [sum(row) > 1 for row in x])).axes
+    assert axes.images[0].get_array().tolist() == [[1, 1, 1]]
+
+
+@pytest.mark.parametrize("name", ["$\\nonsense{$", "<b>&\x07", "_a", "入力"])
+def test_names_stay_text(name, tmp_path):
+    net = cn.Netlist(name)
+    net.output(f"{name}y", net.add(cn.AND, net.input(name), net.input("b")))
+    cn.plot(net.build(), tmp_path / "p.svg")
+    assert ElementTree.parse(tmp_path / "p.svg").getroot().tag.endswith("svg")
+
+
+@pytest.mark.parametrize("weights", [[0, 0], ["1e400", 1], ["1e-400", "1e-400"]])
+def test_extreme_weights_keep_their_exact_points(weights):
+    neuron = cn.Neuron(weights, bias=-0.5)
+    figure = cn.plot(neuron)
+    assert discs(figure.axes[0]) == {tuple(x): neuron(*x) for x in X}
+    assert figure._repr_png_().startswith(b"\x89PNG")
+
+
+def test_what_cannot_be_plotted_says_why(tmp_path):
+    with pytest.raises(cn.CircuitError, match=r"needs 2 input bits .* full_adder has 3"):
+        cn.plot(cn.builders.full_adder())
+    with pytest.raises(cn.CircuitError, match=r"a plot is a \.png, \.svg or \.pdf file"):
+        cn.plot(cn.AND, tmp_path / "and.doc")
+    assert not list(tmp_path.iterdir())
+
+
+def test_pyplot_is_not_imported(tmp_path):
+    code = "import sys, circuitnet as c; c.plot(c.OR, 'or.PDF'); "
+    code += "print('matplotlib.pyplot' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"False"
+    assert (tmp_path / "or.PDF").read_bytes().startswith(b"%PDF")
