@@ -7,7 +7,7 @@ from importlib import import_module
 
 from benchmarks.measure import Unavailable
 
-SUITES = ["packed", "arrays", "startup", "auto", "memory", "drawing"]
+SUITES = ["packed", "arrays", "startup", "auto", "memory", "drawing", "learning"]
 
 
 def main() -> None:

@@ -58,14 +58,15 @@ def mlp(
     sigmoids = Sigmoids(examples.x, examples.y, sizes, whole_number(seed, "seed", 0))
     costs, rate = np.empty(epochs), np.array(lr)
     parameters, gradient = sigmoids.parameters, sigmoids.gradient
-    stride = max(1, 1000 // len(examples))
+    stride, callers = max(1, 1000 // len(examples)), np.geterr()
     try:
         with np.errstate(over="raise", invalid="raise"):
             for number in range(epochs):
                 costs[number] = cost = sigmoids.forward()
                 sigmoids.backward()
                 if callback:
-                    callback(_epoch(number, cost, sigmoids))
+                    with np.errstate(**callers):
+                        callback(_epoch(number, cost, sigmoids))
                 if log_every and (number % log_every == 0 or number == epochs - 1):
                     print(f"epoch {number}: cost {cost:.6f}")
                 if progress and number % stride == 0:

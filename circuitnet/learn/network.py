@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
@@ -81,7 +81,7 @@ class Network:
 
 
 def circuit_of(
-    examples: Examples, neurons: dict[int, tuple[Neuron, Sequence[int]]], outputs: Sequence[int]
+    examples: Examples, neurons: Mapping[int, tuple[Neuron, Sequence[int]]], outputs: Sequence[int]
 ) -> Circuit:
     """The neurons with the examples' ports, the names `h1, h2, ...`, and a test for each row."""
     net = Netlist(examples.name)

@@ -64,7 +64,8 @@ def _two_layer(examples: Examples, x: Array, y: Array, deadline: Deadline) -> Ci
     neurons: dict[int, tuple[Neuron, Sequence[int]]] = {}
 
     def add(neuron: Neuron, sources: Sequence[int]) -> int:
-        neurons[node := first + len(neurons)] = neuron, sources
+        node: int = first + len(neurons)
+        neurons[node] = neuron, sources
         return node
 
     outputs = add_covers([terms.cover(column) for column in y], range(FIRST_INPUT, first), add)

@@ -71,7 +71,7 @@ class Program:
         width = self.x.shape[1]
         while self._run():
             values = np.array(self._solver.getSolution().col_value)
-            weights = values[:width] - values[width:-1]
+            weights: Array = values[:width] - values[width:-1]
             totals = self._real @ weights + values[-1]
             errors = np.where(self.y, 1 - totals, totals)
             errors[self.rows] = 0
@@ -83,7 +83,7 @@ class Program:
 
     def suspects(self) -> list[int]:
         """After `solve` has failed: the rows that the solver blames."""
-        _, found, ray = self._solver.getDualRay()
+        _, found, ray = self._solver.getDualRay()  # type: ignore[attr-defined]
         blamed = [row for row, share in zip(self.rows, ray, strict=False) if abs(share) > 1e-9]
         return blamed if found and blamed else self.rows
 

@@ -91,10 +91,16 @@ def _by_table(cone: _Cone, inverted: bool) -> Cover:
     def table(literal: int) -> int:
         return tables[literal >> 1] ^ every if literal & 1 else tables[literal >> 1]
 
-    for node in cone.order:
-        if node >= aig.first_gate:
-            tables[node] = table(aig.left[node]) & table(aig.right[node])
-    cover = cover_of(table(cone.literal), len(inputs), inverted)
+    gates = [node for node in cone.order if node >= aig.first_gate]
+    last_reader = {side[gate] >> 1: gate for gate in gates for side in (aig.left, aig.right)}
+    for gate in gates:
+        a, b = aig.left[gate], aig.right[gate]
+        tables[gate] = table(a) & table(b)
+        for spent in (node for node in (a >> 1, b >> 1) if last_reader[node] == gate):
+            del tables[spent]
+    # Large covers are not worth the memory of a cache.
+    find = cover_of if len(inputs) <= 8 else cover_of.__wrapped__
+    cover = find(table(cone.literal), len(inputs), inverted)
     bits = {
         (at, sign): (node - 1, sign) for at, node in enumerate(inputs) for sign in (False, True)
     }
@@ -103,7 +109,10 @@ def _by_table(cone: _Cone, inverted: bool) -> Cover:
 
 def _by_decisions(cone: _Cone, inverted: bool) -> tuple[Cubes, bool]:
     aig, decisions, made = cone.aig, Decisions(), {0: 0}
-    decisions.steps_left = steps = max(limits.terms, 2**20) // 2
+    # Where a table can follow, the diagram gets only a fraction of the table's time.
+    width = len(cone.inputs)
+    steps = max(limits.terms, 2**20) // 2 if width > _WIDEST_TABLE else 2 ** max(width - 5, 10)
+    decisions.steps_left = steps
     for node in cone.order:
         a, b = aig.left[node], aig.right[node]
         if node < aig.first_gate:
