@@ -13,7 +13,7 @@ from circuitnet.cli import FAILED, FINE
 from circuitnet.cli.commands import complain, harmless
 from circuitnet.cli.progress import ProgressBar
 from circuitnet.formats.files import format_of, save
-from circuitnet.model.errors import CircuitError, plural, printable
+from circuitnet.model.errors import CircuitError, listing, plural, printable
 from circuitnet.system.files import sparing_inputs, writing
 
 if TYPE_CHECKING:
@@ -25,7 +25,10 @@ if TYPE_CHECKING:
 def _sizes(context: click.Context, option: click.Parameter, text: str | None) -> list[int] | None:
     if text is None:
         return None
-    sizes = [click.INT.convert(size, option, context) for size in text.split(",")]
+    try:
+        sizes = [int(size) for size in text.split(",")]
+    except ValueError:
+        raise click.BadParameter(f"give sizes such as 8 or 8,4, not {text[:40]!r}") from None
     return [] if sizes == [0] else sizes
 
 
@@ -75,7 +78,8 @@ def command(
     summary = _summary(circuit, len(missed))
     _write(circuit, output, [summary, fit.method])
     if output:
-        click.echo(f"{printable(output)}: {summary}\n{fit.method}")
+        ports = f"Inputs: {listing(circuit.inputs)}. Outputs: {listing(circuit.outputs)}."
+        click.echo(f"{printable(output)}: {summary}\n{ports}\n{fit.method}")
     if plot:
         from circuitnet.learn import plots
 

@@ -39,12 +39,11 @@ class ProgressBar:
         if (now := time.monotonic()) < self._due:
             return
         self._due = now + _SECONDS_BETWEEN_UPDATES
-        if self._shown is None:
-            self._shown = _new_bar()
-            self._shown.start()
+        self._shown = self._shown or _new_bar()
         [task] = self._shown.tasks
         task.total = total  # `update` cannot take a total away
         self._shown.update(task.id, description=printable(stage), completed=done)
+        self._shown.start()  # nothing, if it has started
 
     @contextmanager
     def printing(self, prefix: str = "") -> Iterator[None]:

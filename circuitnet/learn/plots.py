@@ -28,7 +28,6 @@ _FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _MOST_OUTPUTS = 16
 _MOST_NEURONS = 200
 _MOST_LABELS = 24
-_COLUMNS = 3
 
 Panel = Callable[[Axes], None]
 
@@ -61,7 +60,7 @@ def plot(subject: Neuron | Circuit | Fit, path: PathLike | None = None) -> Plot:
         panels = list(_fit_panels(subject))
     else:
         panels = list(_planes(as_circuit(subject)))
-    columns = min(len(panels), _COLUMNS if len(panels) != 4 else 2)
+    columns = len(panels) if len(panels) <= 3 else 2 if len(panels) <= 6 else 4  # keeps pairs
     rows = -(-len(panels) // columns)
     figure = Plot(figsize=(4.4 * columns, 5.2 * rows), facecolor="white")
     figure.set_layout_engine("compressed", wspace=0.07)

@@ -45,7 +45,7 @@ class TrainingTable:
 def read_table(
     path: PathLike, inputs: Sequence[str] = (), outputs: Sequence[str] = ()
 ) -> TrainingTable:
-    """By default the last column is the output, and the others are the inputs."""
+    """By default the last column is the output, and the rest are inputs. Notes are neither."""
     with open_table(path, [*inputs, *outputs]) as table:
         given, wanted = _sides(table, inputs, outputs)
         rows = _all_rows(table, given + wanted)
@@ -80,7 +80,7 @@ def _sides(
     table: TableReader, inputs: Sequence[str], outputs: Sequence[str]
 ) -> tuple[list[int], list[int]]:
     given, wanted = _named(table, inputs), _named(table, outputs)
-    columns = range(len(table.names))
+    columns = [column for column in range(len(table.names)) if column not in table.header.notes]
     wanted = wanted or [column for column in columns if column not in given][-1:]
     given = given or [column for column in columns if column not in wanted]
     if both := sorted({*given} & {*wanted}):

@@ -23,6 +23,8 @@ def test_the_examples_in_each_commands_help_work(cli, name):
     lines = cli(name, "--help").out.split("\n")
     examples = [line for line in lines if line.startswith(f"    circuitnet {name}")]
     assert examples
+    for file, circuit in [("xor.csv", "xor"), ("adder.csv", "full_adder")]:
+        write(file, cli("table", circuit, "--csv").out)
     for example in examples:
         status, _, err = cli(*shlex.split(example.partition(" > ")[0])[1:])
         assert (status, err) == (0, "")

@@ -39,6 +39,13 @@ def test_integer_columns_become_buses_and_outputs_are_chosen_by_name(learn):
     assert cn.simulate(circuit, a=0, b=-2) == {"sum": -2 % 16, "less": 0}
 
 
+@pytest.mark.parametrize("notes", [("", "checked twice", ""), ("ok",) * 3, ("p", "q", "r")])
+def test_a_column_of_notes_is_no_port(learn, notes):
+    out = learn("a,y,Remarks\n0,1,{}\n1,0,{}\n1,0,{}\n".format(*notes), "-o", "not.cnet").out
+    assert "Inputs: a. Outputs: y." in out
+    assert cn.truth_table(cn.load("not.cnet"))["y"].tolist() == [1, 0]
+
+
 def test_standard_input_is_read_and_the_log_keeps_the_netlist_whole(cli, monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(XOR.encode())))
     status, out, _ = cli("learn", "-", "--log-every", "2500", "--seed", "3")
@@ -66,13 +73,14 @@ def test_open_outputs_are_not_checked_and_contradict_nothing(learn):
     ("table", "options", "message"),
     [
         ("Title\n\n" + XOR + "0,1,0\n", [], "my data.csv:8: line 8 contradicts line 5"),
+        ("a,b,y\n0,0,off\n0,1,on\n1,0,on\n", [], "my data.csv:2: column 'y' must be"),
         ("a,b,y\n", [], "my data.csv:1: there are no examples"),
         ("a y\n0 1\n", [], "no column is left for the inputs"),
         ("a,a,y\n0,1,1\n", [], "two columns are named 'a'"),
         ("a,b,y\n0,0,1\nx,1,1\n", [], "my data.csv:3: input 'a' needs a value"),
         (XOR, ["--outputs", "out"], "there is no column 'out'; the columns are a, b, y"),
         (XOR, ["--outputs", "a", "--inputs", "a"], "cannot be both"),
-        (XOR, ["--hidden", "two"], "'two' is not a valid integer"),
+        (XOR, ["--hidden", "two"], "such as 8 or 8,4, not 'two'"),
         (XOR, ["--lr", "nan"], "lr"),
         (XOR, ["--epochs", "-1"], "epochs"),
         (XOR, ["--seed", "-1"], "seed"),

@@ -38,6 +38,7 @@ def read(text, expected=(), columns=None):
         (" a , b , y \n  0 , 1 , 1\n 12 , 0 , x \n", [2, 3]),
         ('"a", "b", "y"\n"0","1","1"\n"12", "0", "x"\n', [2, 3]),
         ("Lab 3, by Ann, in May\nRows,2,\n\na,b,y\n\n0,1,1\n,,\n12,0,x\n\n", [6, 8]),
+        ("```csv\na,b,y\n0,1,1\n12,0,x\n```\n", [3, 4]),
         ("inputs,,output\na,b,y\n0,1,1\n12,0,x\n", [3, 4]),
         ("sep=;\na;b;y\n0,0;1,0;1,00\n12,0;0,0;x\n", [3, 4]),
         (",a,b,,y,\n,0,1,,1,\n,12,0,,x,\n", [2, 3]),

@@ -27,6 +27,7 @@ class Header:
     line: int
     end: int
     numbered: bool  # each row starts with its number, under no name, as pandas writes it
+    notes: frozenset[int]  # the columns that hold remarks, by their index in `names`
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,8 @@ def find_header(lines: Sequence[str], source: Source, expected: Collection[str] 
     names = tuple(_name(cells[place], text) for place in row.cells)
     below = [other for other in rows if other.line > row.line]
     numbered = 0 not in row.cells and _counts_rows(below)
-    return Header(delimiter, names, tuple(row.cells), row.line, row.end, numbered)
+    notes = frozenset(i for i, at in enumerate(row.cells) if _holds_notes(below, at, delimiter))
+    return Header(delimiter, names, tuple(row.cells), row.line, row.end, numbered, notes)
 
 
 def locate(names: Sequence[str], columns: Sequence[str]) -> list[int | None]:
@@ -147,6 +149,15 @@ def _name(cell: str, line: str) -> str:
     """Spaces count only inside quotes. A leading `'` is what marks text for a spreadsheet."""
     quoted = '"' + cell.replace('"', '""') + '"' in line
     return (cell if quoted else cell.strip()).removeprefix("'")
+
+
+def _holds_notes(rows: list[_Row], place: int, delimiter: str) -> bool:
+    """Text without a value. Words that sort all rows into classes, as on and off do, are data."""
+    cells = [row.cells.get(place) for row in rows if row.numbers]
+    texts = [cell for cell in cells if cell]
+    if not texts or any(is_number(text, delimiter) for text in texts) or {*texts} <= {*UNCHECKED}:
+        return False
+    return len(texts) < len(cells) or (len(texts) > 2 and len(set(texts)) in (1, len(texts)))
 
 
 def _counts_rows(rows: list[_Row]) -> bool:

@@ -159,4 +159,4 @@ class TableReader:
         cells = tuple(filter(None, map(str.strip, row)))
         if cells == self.names:
             return all(is_number(c, self.header.delimiter) or c in UNCHECKED for c in cells)
-        return bool(cells) and not row[0].startswith("# ")
+        return bool(cells) and not row[0].startswith(("# ", "```"))
