@@ -48,16 +48,68 @@ def circuits(draw, names=plain_names, most_neurons=20, widest=5, nesting=1):
     return net.build()
 
 
+@st.composite
+def clocked_circuits(draw, names=plain_names, memories=True):
+    """Two random circuits joined by flip-flops and memories, with feedback through those."""
+    net = cn.Netlist(draw(names))
+    ports = draw(st.lists(names, min_size=3, max_size=3, unique=True))
+    stored = net.wire(draw(st.integers(1, 6)))
+    bits = [0, 1, *net.input(ports[0], draw(st.integers(1, 4)))]
+    bits += net.dff(stored, init=draw(st.integers(0, 2 ** len(stored) - 1)))
+    late = [stored]
+
+    def pick(count):
+        return [bits[-draw(st.integers(1, len(bits)))] for _ in range(count)]
+
+    for _ in range(2):
+        part = draw(circuits(names, most_neurons=10, nesting=0))
+        made = net.add(part, *map(pick, part.inputs.values()))
+        bits += [bit for bus in (made if isinstance(made, tuple) else [made]) for bit in bus]
+        kind = draw(st.sampled_from(["dff", "ram", "rom"] if memories else ["dff"]))
+        width, address = draw(st.integers(1, 4)), pick(draw(st.integers(1, 2)))
+        if kind == "ram":
+            late += [net.wire(width), net.wire()]
+            bits += net.ram(address, *late[-2:])
+        elif kind == "rom":
+            bits += net.rom(
+                address, width, draw(st.lists(st.integers(0, 2**width - 1), max_size=2))
+            )
+        else:
+            bits += net.dff(pick(width))
+    for wire in late:
+        net.connect(wire, pick(len(wire)))
+    for name in ports[1:]:
+        net.output(name, pick(draw(st.integers(1, 5))))
+    return net.build()
+
+
 def reference(circuit, inputs):
     """The outputs for one vector, neuron by neuron in fractions, with no engine involved."""
-    values = [0, 1]
-    for name, width in circuit.inputs.items():
-        values += [int(inputs[name]) >> bit & 1 for bit in range(width)]
-    for node in range(circuit.first_neuron, circuit.node_count):
-        neuron = circuit.neuron(node)
-        terms = zip(neuron.weights, circuit.reads(node).tolist(), strict=True)
-        values.append(int(sum(w for w, source in terms if values[source]) + neuron.bias > 0))
-    return {
-        name: sum(values[node] << bit for bit, node in enumerate(nodes.tolist()))
-        for name, nodes in circuit.output_nodes.items()
-    }
+    return next(reference_cycles(circuit, [inputs]))
+
+
+def reference_cycles(circuit, cycles):
+    """The outputs in each cycle from reset, given each cycle's inputs."""
+    stored = [int(bit == 1) for bit in circuit.initial]
+    words = {memory: dict(enumerate(memory.contents.tolist())) for memory in circuit.memories}
+
+    def number(nodes):
+        return sum(values[node] << bit for bit, node in enumerate(nodes.tolist()))
+
+    for inputs in cycles:
+        values = [0, 1]
+        for name, width in circuit.inputs.items():
+            values += [int(inputs[name]) >> bit & 1 for bit in range(width)]
+        values += stored + [None] * (circuit.first_neuron - circuit.first_memory_bit)
+        for run, memory in circuit.stages():
+            for node in (circuit.first_neuron + index for index in run):
+                neuron = circuit.neuron(node)
+                terms = zip(neuron.weights, circuit.reads(node).tolist(), strict=True)
+                values.append(int(sum(w * values[source] for w, source in terms) + neuron.bias > 0))
+            for bit, node in enumerate(memory.out if memory else ()):
+                values[node] = words[memory].get(number(memory.address), 0) >> bit & 1
+        yield {name: number(nodes) for name, nodes in circuit.output_nodes.items()}
+        stored = [values[node] for node in circuit.next_state]
+        for memory in circuit.memories:
+            if values[memory.write]:
+                words[memory][number(memory.address)] = number(memory.data)

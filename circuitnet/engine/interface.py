@@ -1,10 +1,11 @@
-"""What every engine offers: three ways in, all to the same function of bits."""
+"""What every engine offers: three ways to a combinational circuit, and one to a clocked one."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
+from circuitnet.engine.state import State
 from circuitnet.model.values import Array
 
 
@@ -33,3 +34,18 @@ class Engine(Protocol):
 
     def integers(self, inputs: list[Field], outputs: list[Field], count: int) -> bool:
         """Fill `outputs` with `count` results. False if an input does not fit its width."""
+
+
+class ClockedEngine(Protocol):
+    """Runs cycles of one circuit. It keeps no state itself, so engines can take turns."""
+
+    least_vectors: int  # here a vector is one independent run
+    most_vectors: int
+
+    def cycles(
+        self, state: State, inputs: list[Field], outputs: list[Field], count: int, clock: bool
+    ) -> None:
+        """Run `count` cycles. Each field is `[count, state.runs]`; inputs fit, and may broadcast.
+
+        `outputs` may be empty. Without `clock`, the one cycle leaves the state as it was.
+        """

@@ -33,6 +33,11 @@ class Function:
     def op(self, opcode: str, a: Operand, b: Operand, kind: str = "i64") -> str:
         return self.let(f"{opcode} {kind} {a}, {b}")
 
+    def resize(self, value: str, kind: str, to: str) -> str:
+        """An unsigned integer of type `kind` as another integer type."""
+        opcode = "zext" if int(kind[1:]) < int(to[1:]) else "trunc"
+        return value if kind == to else self.let(f"{opcode} {kind} {value} to {to}")
+
     def least(self, a: Operand, b: Operand) -> str:
         return self.intrinsic("i64", "smin.i64", f"i64 {a}", f"i64 {b}")
 

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from circuitnet.model.circuit import FIRST_INPUT, Circuit
+from circuitnet.engine.state import first_contents, read_words
+from circuitnet.model.circuit import FIRST_INPUT, Circuit, Memory
 from circuitnet.model.indexing import Indices, starts_of
 from circuitnet.model.values import Array
 
@@ -32,19 +34,37 @@ class Layers:
 
     def __init__(self, circuit: Circuit, nodes: Indices | slice = slice(None)) -> None:
         self.circuit = circuit
-        row_of, self.groups = _arrange(circuit)
-        self.wanted = row_of[nodes]
+        self.row_of, self.groups = _arrange(circuit)
+        self.wanted = self.row_of[nodes]
+        self.stages = list(_stages(circuit, self.groups))
 
-    def settle(self, inputs: Bits) -> Bits:
-        """A row for each of `nodes`, from a row for each input bit; a column is one vector."""
-        values = np.empty((self.circuit.node_count, inputs.shape[1]), np.int8)
+    def settle(self, given: Bits, memories: Sequence[Array] | None = None) -> Bits:
+        """A row for each of `nodes`, from one for each input bit and flip-flop.
+
+        A column is one vector. `memories` are as a `State` keeps them, and as at reset by default.
+        """
+        values = np.empty((self.circuit.node_count, given.shape[1]), np.int8)
         values[0], values[1] = 0, 1
-        values[FIRST_INPUT : self.circuit.first_neuron] = inputs
+        values[FIRST_INPUT : self.circuit.first_memory_bit] = given
         fires = values.view(np.bool_)
-        for rows, sources, weights, thresholds in self.groups:
-            sums = np.add.reduce(weights * values.take(sources, axis=0), dtype=weights.dtype)
-            np.greater(sums, thresholds, out=fires[rows])
+        stored = iter(memories or map(first_contents, self.circuit.memories))
+        for groups, memory in self.stages:
+            for rows, sources, weights, thresholds in groups:
+                sums = np.add.reduce(weights * values.take(sources, axis=0), dtype=weights.dtype)
+                np.greater(sums, thresholds, out=fires[rows])
+            if memory:
+                address = values[self.row_of[memory.address]]
+                values[memory.out] = read_words(next(stored), address, len(memory.out))
         return values.view(np.uint8).take(self.wanted, axis=0)
+
+
+def _stages(circuit: Circuit, groups: list[Group]) -> Iterator[tuple[list[Group], Memory | None]]:
+    """The groups to evaluate before each memory is read, and last those after them all."""
+    first = 0
+    for neurons, memory in circuit.stages():
+        stop = bisect_left(groups, circuit.first_neuron + neurons.stop, key=lambda g: g.rows.start)
+        yield groups[first:stop], memory
+        first = stop
 
 
 def _arrange(circuit: Circuit) -> tuple[Array, list[Group]]:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, chain
 
 from circuitnet.engine.cover import Cut, count_readers
-from circuitnet.engine.schedule import assign_slots, schedule
+from circuitnet.engine.schedule import assign_slots, last_reads, schedule
 from circuitnet.logic.aig import Aig
 
 # An operation's table, as `vpternlog` and `lop3` take it, is its function applied to these.
@@ -29,25 +30,86 @@ class Program:
     operands: list[tuple[int, ...]]
     outputs: list[int]
     slots: list[int]
+    stages: list[range]  # of operations; between two, a memory is read
 
     @property
     def slot_count(self) -> int:
         return max(self.slots, default=0) + 1
 
 
-def make_program(aig: Aig, outputs: Sequence[int], cover: Cover) -> Program:
+@dataclass(frozen=True)
+class Cycle:
+    """What makes a program one cycle of a loop. Its inputs then all keep their slots.
+
+    The last outputs are stored into the inputs `state`, for the next cycle. For each of `reads`,
+    the outputs in its slice are an address, and the inputs in its range arrive only after that.
+    """
+
+    state: range
+    reads: Sequence[tuple[slice, range]]
+
+
+def make_program(
+    aig: Aig, outputs: Sequence[int], cover: Cover, cycle: Cycle | None = None
+) -> Program:
     """The program that computes the literals `outputs` from the graph's inputs."""
     input_count = len(aig.inputs)
     tables, operands, results = _operations(aig, outputs, cover(aig, outputs))
-    order = schedule(input_count, operands, results)
+    if cycle:
+        _separate_state(tables, operands, results, cycle.state, input_count)
+    reads = [(results[address], late) for address, late in cycle.reads] if cycle else []
+    orders = schedule(input_count, operands, [*reads, (results, range(0))])
+    order = list(chain.from_iterable(orders))
     renamed = list(range(len(operands)))
     for position, value in enumerate(order, input_count):
         renamed[value] = position
     rename = renamed.__getitem__
+    tables = [tables[value] for value in order]
     operands = [tuple(map(rename, operands[value])) for value in order]
     results = list(map(rename, results))
-    slots = assign_slots(input_count, operands, results)
-    return Program(input_count, [tables[value] for value in order], operands, results, slots)
+    homes = _store_state(tables, operands, results, cycle.state, input_count) if cycle else {}
+    kept = [*results, *range(input_count)] if cycle else results
+    slots = assign_slots(input_count, operands, kept, homes)
+    ends = [0, *accumulate(map(len, orders[:-1])), len(tables)]
+    return Program(input_count, tables, operands, results, slots, list(map(range, ends, ends[1:])))
+
+
+def _separate_state(
+    tables: list[int],
+    operands: list[tuple[int, ...]],
+    results: list[int],
+    state: range,
+    input_count: int,
+) -> None:
+    """Copy where needed, so that no result lies in a flip-flop and each next state is its own."""
+    stored: set[int] = set()
+    for index, value in enumerate(results):
+        is_state = index >= len(results) - len(state)
+        if value in state or (is_state and (value < input_count or value in stored)):
+            results[index] = len(tables)
+            tables.append(PATTERNS[0])
+            operands.append((value,))
+        elif is_state:
+            stored.add(value)
+
+
+def _store_state(
+    tables: list[int],
+    operands: list[tuple[int, ...]],
+    results: list[int],
+    state: range,
+    input_count: int,
+) -> dict[int, int]:
+    """The values that go to flip-flops' slots: at once if the old one is dead, else by a copy."""
+    last_read = last_reads(input_count, operands, ())
+    homes = {}
+    for index, flip_flop in enumerate(state, len(results) - len(state)):
+        if last_read[flip_flop] > results[index] - input_count:
+            tables.append(PATTERNS[0])
+            operands.append((results[index],))
+            results[index] = input_count + len(tables) - 1
+        homes[results[index]] = flip_flop
+    return homes
 
 
 def _operations(

@@ -7,22 +7,22 @@ needed last. That spills less than LLVM's general allocator, in a tenth of the t
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
 from functools import cache
 
 from circuitnet.engine.program import PATTERNS, Program
+from circuitnet.engine.steps import NARROW_BYTES, SLOT_BYTES
 
 _REGISTERS = 32
 # A value that is not read again within this many operations is read straight from memory.
 _SOON = 16
 _NEVER = 1 << 60
+# An instruction reaches this many slots either side of its base with a one-byte offset.
+NEAR_SLOTS = 128
 
 
-def assemble(
-    program: Program, span: range, last_read: list[int], address: Callable[[int], str]
-) -> list[str]:
-    """Instructions for the operations in `span`, from slots to slots at `address(slot)`."""
-    bank = _Bank(program, span, address)
+def assemble(program: Program, span: range, last_read: list[int], narrow: bool) -> list[str]:
+    """Instructions for the operations in `span`, with slot `NEAR_SLOTS` at the address in rax."""
+    bank = _Bank(program, span, narrow)
     for position in span:
         result = program.input_count + position
         bank.operate(position, result)
@@ -35,10 +35,12 @@ def assemble(
 class _Bank:
     """The registers, as they stand after the instructions in `lines`."""
 
-    def __init__(self, program: Program, span: range, address: Callable[[int], str]) -> None:
-        self.program, self.address = program, address
+    def __init__(self, program: Program, span: range, narrow: bool) -> None:
+        self.program = program
+        self.slot_bytes = NARROW_BYTES if narrow else SLOT_BYTES
+        self.move, self.spread = ("vmovd", "{1to4}") if narrow else ("vmovaps", "")
         self.lines: list[str] = []
-        self.free = deque(f"%zmm{number}" for number in range(_REGISTERS))
+        self.free = deque(f"%{'x' if narrow else 'z'}mm{number}" for number in range(_REGISTERS))
         self.held: dict[int, str] = {}
         self.unsaved: set[int] = set()
         self.reads: dict[int, list[int]] = {}  # the positions still to come, nearest last
@@ -48,7 +50,7 @@ class _Bank:
                 self.reads.setdefault(operand, [_NEVER]).append(position)
 
     def operate(self, position: int, result: int) -> None:
-        """Emit `vpternlogq table, c, b, a`, which overwrites `a`; only `c` may be in memory."""
+        """Emit `vpternlogd table, c, b, a`, which overwrites `a`; only `c` may be in memory."""
         held, reads = self.held, self.reads
         operands = self.program.operands[position]
         for value in operands:
@@ -73,10 +75,10 @@ class _Bank:
             held[second] = self._copy(second)
         rest = [v for v in operands if v != first and v in held] + absent
         rest[:0] = [-1] * (2 - len(rest))
-        b, c = (target if v < 0 else self._place(v) for v in rest)
+        b, c = (target if v < 0 else held.get(v) or self._home(v) + self.spread for v in rest)
         roles = [first, *rest]
         table = _reordered(self.program.tables[position], tuple(map(roles.index, operands)))
-        self.lines.append(f"vpternlogq $${table},{c},{b},{target}")
+        self.lines.append(f"vpternlogd $${table},{c},{b},{target}")
         for value in operands:
             reads[value].pop()
             self.forget_if_done(value)
@@ -85,18 +87,21 @@ class _Bank:
 
     def store(self, value: int) -> None:
         self.unsaved.remove(value)
-        self.lines.append(f"vmovaps {self.held[value]},{self.address(self.program.slots[value])}")
+        self.lines.append(f"{self.move} {self.held[value]},{self._home(value)}")
 
     def forget_if_done(self, value: int) -> None:
         if self.reads[value][-1] == _NEVER and value in self.held:
             self.free.append(self.held.pop(value))
 
-    def _place(self, value: int) -> str:
-        return self.held.get(value) or self.address(self.program.slots[value])
+    def _home(self, value: int) -> str:
+        return f"{(self.program.slots[value] - NEAR_SLOTS) * self.slot_bytes}(%rax)"
 
     def _copy(self, value: int) -> str:
         register = self._vacant()
-        self.lines.append(f"vmovaps {self._place(value)},{register}")
+        if value in self.held:
+            self.lines.append(f"vmovaps {self.held[value]},{register}")
+        else:
+            self.lines.append(f"{self.move} {self._home(value)},{register}")
         return register
 
     def _vacant(self) -> str:

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Generic, TypeVar
 
-from circuitnet.engine.costs import STARTING_LLVM, estimate
-from circuitnet.engine.interface import Engine
-from circuitnet.engine.threads import share
-from circuitnet.engine.uncompiled import Uncompiled
+from circuitnet.engine.costs import STARTING_LLVM, Cost, estimate
+from circuitnet.engine.interface import ClockedEngine, Engine
+from circuitnet.engine.threads import share, usable_cores
+from circuitnet.engine.uncompiled import Uncompiled, UncompiledCycles
 from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, listing, suggest
 from circuitnet.model.indexing import Indices
 
 ENGINES = ("auto", "layers", "tape", "jit")
@@ -19,56 +23,104 @@ _SHORTEST_PIECE, _LONGEST_PIECE = 3e-4, 2e-2
 _PIECES_A_THREAD = 16
 
 
-class Runner:
+@dataclass(frozen=True)
+class Options:
+    """What the user asked for. With `threads=None`, it is every core that the process may use."""
+
+    engine: str = "auto"
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        engine, threads = self.engine, self.threads
+        if engine not in ENGINES:
+            hint = suggest(str(engine), ENGINES) or f"; the engines are {listing(ENGINES)}"
+            raise CircuitError(f"there is no engine {engine!r}{hint}")
+        if threads is not None and (not isinstance(threads, Integral) or threads < 1):
+            raise CircuitError(f"threads is a whole number from 1, or None, not {threads!r}")
+
+    @property
+    def thread_count(self) -> int:
+        return int(self.threads or usable_cores())
+
+
+E = TypeVar("E", Engine, ClockedEngine)
+
+
+def combinational(circuit: Circuit, nodes: Indices) -> Runner[Engine]:
+    def build(name: str) -> Engine:
+        if name == "layers":
+            return Uncompiled(circuit, nodes)
+        from circuitnet.engine.compiled import Compiled
+
+        return Compiled(name, circuit, nodes)
+
+    return Runner(estimate(circuit, len(nodes)), build)
+
+
+def clocked(circuit: Circuit, nodes: Indices, *, one_run: bool) -> Runner[ClockedEngine]:
+    def build(name: str) -> ClockedEngine:
+        if name == "layers":
+            return UncompiledCycles(circuit, nodes)
+        from circuitnet.engine.many_runs import ManyRuns
+        from circuitnet.engine.one_run import OneRun
+
+        return (OneRun if one_run else ManyRuns)(name, circuit, nodes)
+
+    return Runner(estimate(circuit, len(nodes)), build)
+
+
+class Runner(Generic[E]):
     """The engines for chosen nodes of a circuit, and the work asked of them so far."""
 
-    def __init__(self, circuit: Circuit, nodes: Indices) -> None:
-        self._circuit, self._nodes = circuit, nodes
-        self._costs = estimate(circuit, len(nodes))
-        self._built: dict[str, Engine] = {}
-        self._calls = self._vectors = 0
+    def __init__(self, costs: dict[str, Cost], build: Callable[[str], E]) -> None:
+        self._costs = costs
+        self._build: Callable[[str], E] = build
+        self._built: dict[str, E] = {}
+        self._calls = self._sweeps = self._vectors = 0
 
-    def choose(self, vectors: int, threads: int) -> str:
+    def choose(self, vectors: int, threads: int, cycles: int = 1) -> str:
         """The engine that would have been quickest for all the work so far, this job included.
 
         So a faster engine is built just when going without has cost as much as building it.
         """
         self._calls += 1
-        self._vectors += vectors
+        self._sweeps += cycles
+        self._vectors += cycles * vectors
         starting = 0 if "llvmlite.binding" in sys.modules else STARTING_LLVM
 
         def total(name: str) -> float:
             cost = self._costs[name]
             build = cost.build + (0 if name == "layers" else starting)
-            running = cost.running(self._calls, self._vectors // threads)
+            running = cost.running(self._calls, self._sweeps, self._vectors // threads)
             return running if name in self._built else build + running
 
         return min(self._costs, key=total)
 
-    def engine(self, name: str) -> Engine:
+    def engine(self, name: str) -> E:
         # Two threads may both build it, which wastes a little time and needs no lock.
         if name not in self._built:
-            if name == "layers":
-                self._built[name] = Uncompiled(self._circuit, self._nodes)
-            else:
-                from circuitnet.engine.compiled import Compiled
-
-                self._built[name] = Compiled(name, self._circuit, self._nodes)
+            self._built[name] = self._build(name)
         return self._built[name]
+
+    def cycles_a_piece(self, name: str, runs: int, overhead: float) -> int:
+        """How many cycles to ask of an engine at once."""
+        cost = self._costs[name]
+        return max(1, int(_LONGEST_PIECE / (cost.sweep + runs * (cost.vector + overhead))))
 
     def run(
         self,
-        name: str,
+        options: Options,
         vectors: int,
-        threads: int,
-        work: Callable[[Engine, int, int], None],
+        work: Callable[[E, int, int], None],
         overhead: float = 0,
+        cycles: int = 1,
     ) -> None:
         """Call `work(engine, start, stop)` on pieces; `overhead` is its own time for a vector."""
+        name, threads = options.engine, options.thread_count
         if name == "auto":
             name = self.choose(vectors, threads)
         engine = self.engine(name)
-        each = self._costs[name].vector + overhead + 1e-12
+        each = cycles * (self._costs[name].vector + overhead) + 1e-12
         if name == "layers":
             threads = 1  # its many short numpy calls would only fight over the GIL
         even = vectors * each / (threads * _PIECES_A_THREAD) if threads > 1 else _LONGEST_PIECE

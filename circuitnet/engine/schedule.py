@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 Operands = Sequence[tuple[int, ...]]
 
 
-def schedule(input_count: int, operands: Operands, outputs: Sequence[int]) -> list[int]:
-    """The values from `input_count` on, each after its operands.
+def schedule(
+    input_count: int, operands: Operands, stages: Sequence[tuple[Sequence[int], range]]
+) -> list[list[int]]:
+    """For each stage, the operations that its outputs need, each after its operands.
+
+    A stage is its outputs, and the inputs that arrive only once those are known.
 
     It works depth first towards each output. On the way, it takes any operation that is ready and
     is the last to read some value, since that frees a register for the one that it fills.
@@ -19,8 +23,10 @@ def schedule(input_count: int, operands: Operands, outputs: Sequence[int]) -> li
             readers[operand].append(value)
     unread = list(map(len, readers))
     done = [value < input_count for value in range(len(operands))]
+    for _, late in stages:
+        done[late.start : late.stop] = [False] * len(late)
     is_done = done.__getitem__
-    order = []
+    orders: list[list[int]] = []
 
     def take(first: int) -> None:
         ready = [first]
@@ -29,7 +35,7 @@ def schedule(input_count: int, operands: Operands, outputs: Sequence[int]) -> li
             if done[value]:
                 continue
             done[value] = True
-            order.append(value)
+            orders[-1].append(value)
             for operand in operands[value]:
                 unread[operand] -= 1
             for near in (*operands[value], value):
@@ -38,19 +44,27 @@ def schedule(input_count: int, operands: Operands, outputs: Sequence[int]) -> li
                         if not done[reader] and all(map(is_done, operands[reader])):
                             ready.append(reader)
 
-    pending = list(reversed(outputs))
-    while pending:
-        waiting = [operand for operand in operands[pending[-1]] if not done[operand]]
-        if waiting:
-            pending += waiting
-        else:
-            take(pending.pop())
-    return order
+    for outputs, late in stages:
+        orders.append([])
+        pending = list(reversed(outputs))
+        while pending:
+            waiting = [operand for operand in operands[pending[-1]] if not done[operand]]
+            if waiting:
+                pending += waiting
+            else:
+                take(pending.pop())
+        done[late.start : late.stop] = [True] * len(late)
+    return orders
 
 
-def assign_slots(input_count: int, operands: Operands, outputs: Sequence[int]) -> list[int]:
-    """A slot for each value. The most recently freed is reused first, as it is still in cache."""
-    last_read = last_reads(input_count, operands, outputs)
+def assign_slots(
+    input_count: int, operands: Operands, kept: Sequence[int], homes: Mapping[int, int]
+) -> list[int]:
+    """A slot for each value. The most recently freed is reused first, as it is still in cache.
+
+    Values in `kept` never free theirs, and those in `homes` go where it says.
+    """
+    last_read = last_reads(input_count, operands, kept)
     slots = list(range(input_count))
     free: list[int] = []
     used = input_count
@@ -58,7 +72,9 @@ def assign_slots(input_count: int, operands: Operands, outputs: Sequence[int]) -
         for operand in read:
             if last_read[operand] == position:
                 free.append(slots[operand])
-        if free:
+        if len(slots) in homes:
+            slots.append(homes[len(slots)])
+        elif free:
             slots.append(free.pop())
         else:
             slots.append(used)

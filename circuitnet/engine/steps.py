@@ -10,7 +10,7 @@ from __future__ import annotations
 import ctypes
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,8 @@ from circuitnet.model.values import Array
 SLOT = "<8 x i64>"
 SLOT_BYTES = 64
 SLOT_VECTORS = 512
+# One clocked run has no vectors to pack. Its slots are *narrow*: an i32 of all zeros or all ones.
+NARROW_BYTES = 4
 # More columns run code from the decoded-instruction cache for longer; fewer keep data nearer.
 COLUMNS = 8
 BLOCK_VECTORS = COLUMNS * SLOT_VECTORS
@@ -37,6 +39,13 @@ class Step(NamedTuple):
     length: int = 0  # of that list
     least: int = 0  # the range of values to accept
     span: int = 0
+    advance: int = 0  # bytes that `data` moves on with each cycle
+    address: int = 0  # for a memory: where its addresses and write flags are
+    write: int = 0
+
+
+STEP = f"[{len(Step._fields)} x i64]"
+_POINTERS = ("data", "offsets", "address", "write")
 
 
 class StepFunction(Function):
@@ -47,7 +56,7 @@ class StepFunction(Function):
 
     def field(self, name: str) -> str:
         number = self.load("i64", "%step", Step._fields.index(name))
-        return self.let(f"inttoptr i64 {number} to ptr") if name in ("data", "offsets") else number
+        return self.let(f"inttoptr i64 {number} to ptr") if name in _POINTERS else number
 
     def column_count(self) -> str:
         return self.op("udiv", self.op("add", "%count", SLOT_VECTORS - 1), SLOT_VECTORS)
@@ -63,16 +72,20 @@ class StepFunction(Function):
 
 
 def _driver() -> Function:
-    f = Function("run", "ptr %steps, i64 %length, ptr %slots, i64 %column_bytes, i64 %vectors")
+    arguments = "ptr %steps, i64 %length, ptr %slots, i64 %column_bytes, i64 %vectors, i64 %cycles"
+    f = Function("run", arguments)
     bad = f.let("alloca i64")
     f.store("i64", 0, bad)
+    data, advance = map(Step._fields.index, ("data", "advance"))
     with f.loop(0, "%vectors", BLOCK_VECTORS) as first:
         count = f.least(BLOCK_VECTORS, f.op("sub", "%vectors", first))
-        with f.loop(0, "%length") as index:
-            step = f.at("%steps", index, f"[{len(Step._fields)} x i64]")
+        with f.loop(0, "%cycles"), f.loop(0, "%length") as index:
+            step = f.at("%steps", index, STEP)
             arguments = f"ptr {step}, ptr %slots, i64 %column_bytes, i64 {first}, i64 {count}"
             failed = f.let(f"call i64 {f.load('ptr', step)}({arguments})")
             f.store("i64", f.op("or", failed, f.load("i64", bad)), bad)
+            moved = f.op("add", f.load("i64", step, data), f.load("i64", step, advance))
+            f.store("i64", moved, step, data)
     f.do(f"ret i64 {f.load('i64', bad)}")
     return f
 
@@ -89,7 +102,7 @@ def shared(processor: Processor, write: Callable[..., Function], *options: objec
     return code.add(function.name, function.text())
 
 
-_Run = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_void_p, ctypes.c_int64] * 2, ctypes.c_int64)
+_Run = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 7)
 
 
 class Workspace:
@@ -102,10 +115,31 @@ class Workspace:
         self._slots = -(-address(self._memory) // SLOT_BYTES) * SLOT_BYTES
         self._run = _Run(shared(processor, _driver))
 
-    def run(self, steps: list[Step], vectors: int) -> bool:
-        """Take the steps for so many vectors, without the GIL. False if a value was bad."""
+    def run(self, steps: list[Step], vectors: int, cycles: int = 1) -> bool:
+        """Take the steps for so many vectors, without the GIL. False if a value was bad.
+
+        Slots last from one cycle or call to the next only if the vectors fit in one block.
+        """
         table = np.array(steps, np.int64)
-        return not self._run(address(table), len(steps), self._slots, self._column_bytes, vectors)
+        place = self._slots, self._column_bytes
+        return not self._run(address(table), len(steps), *place, vectors, cycles)
+
+
+class Workspaces:
+    """Lends each thread a workspace, and keeps it for the next call."""
+
+    def __init__(self, processor: Processor, slot_count: int) -> None:
+        self._make = partial(Workspace, processor, slot_count)
+        self._idle: list[Workspace] = []
+
+    @contextmanager
+    def lend(self) -> Iterator[Workspace]:
+        try:
+            workspace = self._idle.pop()
+        except IndexError:
+            workspace = self._make()
+        yield workspace
+        self._idle.append(workspace)
 
 
 def address(array: Array) -> int:

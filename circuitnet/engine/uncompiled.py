@@ -1,15 +1,17 @@
-"""The `layers` engine's three ways in: each spreads its input over a byte for every bit."""
+"""The `layers` engine's ways in: each spreads its input over a byte for every bit."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from circuitnet.engine.interface import Field
 from circuitnet.engine.layers import Layers
+from circuitnet.engine.state import State, write_words
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.indexing import Indices
+from circuitnet.model.indexing import Indices, starts_of
 from circuitnet.model.values import Array, fits
 
 # A call should bring each group of neurons enough sums to hide numpy's own cost, and no more,
@@ -41,6 +43,36 @@ class Uncompiled:
             return False
         join_bits(self._layers.settle(slice_bits(inputs, count)), outputs)
         return True
+
+
+class UncompiledCycles:
+    def __init__(self, circuit: Circuit, nodes: Indices) -> None:
+        self._rams = [(k, memory) for k, memory in enumerate(circuit.memories) if memory.is_ram]
+        writes = [bus for _, ram in self._rams for bus in (ram.address, ram.data, [ram.write])]
+        buses = [nodes, circuit.next_state, *writes]
+        self._rows = [slice(*ends) for ends in pairwise(starts_of(map(len, buses)).tolist())]
+        self._layers = Layers(circuit, np.concatenate(buses))
+        self.least_vectors = self.most_vectors = vectors_a_call(circuit, len(self._layers.groups))
+
+    def cycles(
+        self, state: State, inputs: list[Field], outputs: list[Field], count: int, clock: bool
+    ) -> None:
+        runs, stored = state.runs, state.bits()
+        flat = [field._replace(values=field.values.ravel()) for field in inputs]
+        given = slice_bits(flat, count * runs)
+        results = np.empty((self._rows[0].stop, count * runs), np.uint8)
+        for start in range(0, count * runs, runs):
+            now = slice(start, start + runs)
+            values = self._layers.settle(np.concatenate([given[:, now], stored]), state.memories)
+            results[:, now], stored, *writes = (values[rows] for rows in self._rows)
+            for k, (index, _) in enumerate(self._rams if clock else ()):
+                write_words(state.memories[index], *writes[3 * k : 3 * k + 3])
+        if clock:
+            state.set_bits(stored)
+        filled = [Field(np.empty(count * runs, f.values.dtype), f.width) for f in outputs]
+        join_bits(results, filled)
+        for field, result in zip(outputs, filled, strict=True):
+            field.values[:] = result.values.reshape(count, runs)
 
 
 def slice_bits(fields: list[Field], count: int) -> Array:

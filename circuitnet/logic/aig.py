@@ -39,6 +39,10 @@ class Aig:
     def either(self, a: int, b: int) -> int:
         return self.both(a ^ 1, b ^ 1) ^ 1
 
+    def mux(self, select: int, a: int, b: int) -> int:
+        """`a` when `select` is false, else `b`."""
+        return a if a == b else self.either(self.both(select ^ 1, a), self.both(select, b))
+
     def half_adder(self, a: int, b: int) -> tuple[int, int]:
         carry = self.both(a, b)
         return self.both(self.either(a, b), carry ^ 1), carry

@@ -2,29 +2,57 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import islice, zip_longest
 
 from circuitnet.logic.aig import FALSE, TRUE, Aig
 from circuitnet.logic.threshold import gates_of
-from circuitnet.model.circuit import Circuit
+from circuitnet.model.circuit import Circuit, Memory
+
+Read = Callable[[Memory, list[int]], Sequence[int]]
 
 
-def lower(circuit: Circuit, aig: Aig, inputs: Sequence[int]) -> list[int]:
-    """Add the circuit to `aig`, with a literal on each input bit; return each node's literal."""
+def lower(circuit: Circuit, aig: Aig, given: Sequence[int], read: Read | None = None) -> list[int]:
+    """Add one cycle of the circuit to `aig`, and return each node's literal.
+
+    `given` has a literal for each input bit, then for each flip-flop. `read(memory, address)`
+    gives the word that a memory shows; without it, a memory's first contents become gates.
+    """
     recipes = [gates_of(neuron) for neuron in circuit.neurons]
     shortcuts = [_as_one_gate(*recipe) for recipe in recipes]
-    literals, both = [FALSE, TRUE, *inputs], aig.both
+    literals, both = [FALSE, TRUE, *given], aig.both
+    literals += [FALSE] * (circuit.first_neuron - circuit.first_memory_bit)
     sources = circuit.sources.tolist()
-    for kind, start in zip(circuit.kinds.tolist(), circuit.starts.tolist(), strict=False):
-        if shortcut := shortcuts[kind]:
-            i, invert_i, j, invert_j, invert = shortcut
-            a, b = literals[sources[start + i]], literals[sources[start + j]]
-            literals.append(both(a ^ invert_i, b ^ invert_j) ^ invert)
-        else:
-            gates, fires = recipes[kind]
-            read = [literals[source] for source in sources[start : start + len(gates.inputs)]]
-            literals += aig.include(gates, read, [fires])
+    neurons = zip(circuit.kinds.tolist(), circuit.starts.tolist(), strict=False)
+    for run, memory in circuit.stages():
+        for kind, start in islice(neurons, len(run)):
+            if shortcut := shortcuts[kind]:
+                i, invert_i, j, invert_j, invert = shortcut
+                a, b = literals[sources[start + i]], literals[sources[start + j]]
+                literals.append(both(a ^ invert_i, b ^ invert_j) ^ invert)
+            else:
+                gates, fires = recipes[kind]
+                nodes = sources[start : start + len(gates.inputs)]
+                literals += aig.include(gates, [literals[node] for node in nodes], [fires])
+        if memory:
+            address = [literals[node] for node in memory.address]
+            word = read(memory, address) if read else read_contents(aig, memory, address)
+            literals[memory.out[0] : memory.out[-1] + 1] = word
     return literals
+
+
+def read_contents(aig: Aig, memory: Memory, address: Sequence[int]) -> list[int]:
+    """The word that a ROM shows, as gates."""
+    words = memory.contents.tolist()
+    return [select(aig, address, [w >> bit & 1 for w in words]) for bit in range(len(memory.out))]
+
+
+def select(aig: Aig, address: Sequence[int], choices: list[int]) -> int:
+    """The literal `choices[address]`, or false past their end."""
+    for bit in address:
+        pairs = zip_longest(choices[::2], choices[1::2], fillvalue=FALSE)
+        choices = [aig.mux(bit, low, high) for low, high in pairs]
+    return choices[0] if choices else FALSE
 
 
 def _as_one_gate(gates: Aig, fires: int) -> tuple[int, int, int, int, int] | None:

@@ -11,13 +11,15 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from circuitnet.model.errors import Source, plural
-from circuitnet.model.indexing import Indices, Starts
+from circuitnet.model.errors import CircuitError, Source, plural
+from circuitnet.model.indexing import Indices, Starts, starts_of
 from circuitnet.model.layering import layers_of
 from circuitnet.model.neuron import Neuron
 
 FIRST_INPUT = 2
+UNKNOWN = -1  # an initial value that a file leaves open; it is simulated as 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,11 +54,44 @@ class Buses(Mapping[str, Indices]):
 
 @dataclass(frozen=True)
 class Expectation:
-    """A `test` line: a value for each port, in order. None is an output that is not checked."""
+    """A `test` line: a value for each port, in order. None is an output that is not checked.
+
+    In a clocked circuit it holds for so many `cycles`, after a `reset` if it asks for one.
+    """
 
     inputs: tuple[int, ...]
     outputs: tuple[int | None, ...]
     line: int = 0
+    cycles: int = 1
+    reset: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Memory:
+    """Words that are read at once: `out` shows the one at `address`.
+
+    A RAM starts as zeros, and stores `data` at the clock edge if node `write` is 1. A ROM has no
+    `data`; its first words are `contents`, and the rest are zeros.
+    """
+
+    address: Indices
+    out: Indices
+    data: Indices
+    write: int
+    contents: NDArray[np.uint64]
+    line: int = 0
+
+    @property
+    def is_ram(self) -> bool:
+        return len(self.data) > 0
+
+    @property
+    def words(self) -> int:
+        return 1 << len(self.address)
+
+    def renumbered(self, nodes: Indices, line: int) -> Memory:
+        address, out, data = nodes[self.address], nodes[self.out], nodes[self.data]
+        return Memory(address, out, data, int(nodes[self.write]), self.contents, line)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +118,11 @@ class Copies:
 class Circuit:
     """A network of neurons without loops. `Netlist` makes one.
 
-    Nodes 0 and 1 are the constants. The input bits follow in port order, then the neurons, each
-    after all that it reads. Neuron `i` is node `first_neuron + i`; it has the weights of
-    `neurons[kinds[i]]`, and reads the nodes `sources[starts[i]:starts[i + 1]]`.
+    Nodes 0 and 1 are the constants. Then come the input bits in port order, the flip-flops, the
+    memories' output bits, and last the neurons, each after all that it reads. Neuron `i` is node
+    `first_neuron + i`; it has the weights of `neurons[kinds[i]]`, and reads the nodes
+    `sources[starts[i]:starts[i + 1]]`. If there are memories, they and the neurons are each in
+    order of layer.
     """
 
     name: str
@@ -96,6 +133,9 @@ class Circuit:
     kinds: Indices
     starts: Starts
     sources: Indices
+    next_state: Indices  # the node that each flip-flop stores at the clock edge
+    initial: NDArray[np.int8]  # each flip-flop's value at reset: 0, 1 or UNKNOWN
+    memories: tuple[Memory, ...]
     signals: Buses  # this level's inner names
     copies: tuple[Copies, ...]
     nesting: int  # levels of parts inside
@@ -104,7 +144,8 @@ class Circuit:
     lines: Indices  # for each neuron, the line in `source` that made it or its part
 
     def __post_init__(self) -> None:
-        for holder in (self, self.input_nodes, self.output_nodes, self.signals, *self.copies):
+        buses = self.input_nodes, self.output_nodes, self.signals
+        for holder in (self, *buses, *self.copies, *self.memories):
             for value in vars(holder).values():
                 if isinstance(value, np.ndarray):
                     value.flags.writeable = False
@@ -124,8 +165,25 @@ class Circuit:
         return len(self.kinds)
 
     @property
-    def first_neuron(self) -> int:
+    def flip_flop_count(self) -> int:
+        return len(self.next_state)
+
+    @property
+    def is_clocked(self) -> bool:
+        """Whether anything is stored from one cycle to the next."""
+        return self.flip_flop_count > 0 or any(memory.is_ram for memory in self.memories)
+
+    @property
+    def first_flip_flop(self) -> int:
         return FIRST_INPUT + len(self.input_nodes.nodes)
+
+    @property
+    def first_memory_bit(self) -> int:
+        return self.first_flip_flop + self.flip_flop_count
+
+    @cached_property
+    def first_neuron(self) -> int:
+        return self.first_memory_bit + sum(len(memory.out) for memory in self.memories)
 
     @property
     def node_count(self) -> int:
@@ -138,8 +196,16 @@ class Circuit:
 
     @cached_property
     def layers(self) -> Indices:
-        """Each node's layer: 0 for inputs and constants, else one more than its deepest source."""
-        layers = layers_of(self.first_neuron, self.starts, self.sources)
+        """Each node's layer: one more than its deepest source's, or its memory's address's.
+
+        Inputs, constants and flip-flops are layer 0.
+        """
+        starts, sources = self.starts, self.sources
+        if self.memories:
+            addresses = [memory.address for memory in self.memories for _ in memory.out]
+            starts = starts_of(np.concatenate([list(map(len, addresses)), np.diff(starts)]))
+            sources = np.concatenate([*addresses, sources])
+        layers = layers_of(self.first_memory_bit, starts, sources)
         layers.flags.writeable = False
         return layers
 
@@ -147,6 +213,22 @@ class Circuit:
     def depth(self) -> int:
         """The highest layer."""
         return int(self.layers.max())
+
+    def stages(self) -> Iterator[tuple[range, Memory | None]]:
+        """An order of evaluation: runs of neuron numbers, each then a memory to read, or None."""
+        start = 0
+        for memory in self.memories:
+            stop = int(self.layers[self.first_neuron :].searchsorted(self.layers[memory.out[0]]))
+            yield range(start, stop), memory
+            start = stop
+        yield range(start, self.neuron_count), None
+
+    def refuse_clocked(self, what: str) -> None:
+        """Raise if this circuit stores anything, where `what` says, as in "it has no truth table"."""
+        if self.is_clocked:
+            raise CircuitError(
+                f"{self.title} is clocked, so its outputs depend on earlier cycles, and {what}"
+            )
 
     def neuron(self, node: int) -> Neuron:
         """The weights and bias of the neuron at `node`."""
@@ -214,6 +296,8 @@ class Circuit:
             for ports in (self.inputs, self.outputs)
         )
         size = f"{plural(self.neuron_count, 'neuron')}, depth {self.depth}"
+        if self.flip_flop_count:
+            size += f", {plural(self.flip_flop_count, 'flip-flop')}"
         return f"<Circuit {self.name}({inputs}) -> {outputs}: {size}>"
 
 

@@ -6,41 +6,48 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
-from circuitnet.model.circuit import Buses, Circuit, Copies
+from circuitnet.model.circuit import Buses, Circuit, Copies, Memory
 from circuitnet.model.faults import loop_error, refuse_shared_names, refuse_undriven
 from circuitnet.model.indexing import Indices, Starts, positions, starts_of
 from circuitnet.model.layering import layers_of
+from circuitnet.model.limits import limits
 from circuitnet.model.nets import Nets, Uses
 
 
 def flatten(nets: Nets, name: str, sizes: tuple[int, ...]) -> Circuit:
     """The circuit that `nets` describes, or an error that lists its undriven bits or loops."""
     copies = [_copies(circuit, uses) for circuit, uses in nets.uses.items()]
-    kinds, lines, starts, sources = _gather(nets, copies)
+    memories = _memories(nets, copies)
+    kinds, lines, starts, sources = _gather(nets, copies, memories)
     refuse_undriven(nets)
     roots = _roots(nets)
     if roots is None:
         raise loop_error(nets, starts, sources, lines)
 
     inputs = _buses(nets.inputs, np.arange(nets.count, dtype=np.int32)).nodes
-    first = 2 + len(inputs)
-
-    def number(neurons: Starts) -> Indices:
-        node_of = np.zeros(nets.count, np.int32)
-        node_of[np.concatenate([[0, 1], inputs, neurons])] = np.arange(first + len(neurons))
-        return node_of[roots]
-
+    flip_flops, next_state, initial = _flip_flops(nets, copies)
+    given = np.concatenate([[0, 1], inputs, flip_flops])
     neurons = np.flatnonzero(kinds >= 0)
     fan_ins = np.diff(starts)
-    node_of = number(neurons)
-    reads = node_of[sources]
-    if (reads >= np.repeat(node_of[neurons], fan_ins[neurons])).any():
-        layers = layers_of(first, starts_of(fan_ins[neurons]), reads)
+
+    def number() -> tuple[Starts, Indices]:
+        """The nets that are computed, in their present order, and each net's node."""
+        computed = np.concatenate([*(memory.out for memory in memories), neurons])
+        node_of = np.zeros(nets.count, np.int32)
+        node_of[np.concatenate([given, computed])] = np.arange(len(given) + len(computed))
+        return computed, node_of[roots]
+
+    computed, node_of = number()
+    reads = node_of[sources[positions(starts, computed)] if memories else sources]
+    if memories or (reads >= np.repeat(node_of[neurons], fan_ins[neurons])).any():
+        layers = layers_of(len(given), starts_of(fan_ins[computed]), reads)
         if layers.min() < 0:
             raise loop_error(nets, starts, sources, lines)
-        neurons = neurons[np.argsort(layers[first:], kind="stable")]
-        node_of = number(neurons)
+        neurons = neurons[np.argsort(layers[node_of[neurons]], kind="stable")]
+        memories.sort(key=lambda memory: layers[node_of[memory.out[0]]])
+        _, node_of = number()
         reads = node_of[sources[positions(starts, neurons)]]
     refuse_shared_names(nets, node_of)
 
@@ -55,6 +62,9 @@ def flatten(nets: Nets, name: str, sizes: tuple[int, ...]) -> Circuit:
         kinds=(np.cumsum(used, dtype=np.int32) - 1)[kinds[neurons]],
         starts=starts_of(fan_ins[neurons]),
         sources=reads,
+        next_state=node_of[next_state],
+        initial=initial,
+        memories=tuple(memory.renumbered(node_of, memory.line) for memory in memories),
         signals=_buses({k: v for k, v in nets.names.items() if k not in ports}, node_of),
         copies=tuple(Copies(g.circuit, node_of[g.nodes], g.lines, g.order) for g in copies),
         nesting=max((group.circuit.nesting + 1 for group in copies), default=0),
@@ -66,15 +76,45 @@ def flatten(nets: Nets, name: str, sizes: tuple[int, ...]) -> Circuit:
 
 def _copies(circuit: Circuit, uses: Uses) -> Copies:
     """The net of each of `circuit`'s nodes, in each of its uses."""
-    count, first = len(uses.firsts), circuit.first_neuron
+    count, first = len(uses.firsts), circuit.first_flip_flop
     nodes = np.empty((count, circuit.node_count), np.int32)
     nodes[:, :2] = 0, 1
     nodes[:, 2:first] = np.reshape(uses.inputs, (count, first - 2))
-    nodes[:, first:] = np.add.outer(uses.firsts, np.arange(circuit.neuron_count, dtype=np.int32))
+    nodes[:, first:] = np.add.outer(
+        uses.firsts, np.arange(circuit.node_count - first, dtype=np.int32)
+    )
     return Copies(circuit, nodes, np.array(uses.lines), np.array(uses.order))
 
 
-def _gather(nets: Nets, copies: list[Copies]) -> tuple[Indices, Indices, Starts, Indices]:
+def _flip_flops(nets: Nets, copies: list[Copies]) -> tuple[Indices, Indices, NDArray[np.int8]]:
+    """Every flip-flop, in the order added: its net, the net that it stores, its initial value."""
+    own, stored, initial = ([np.array(a)] for a in (nets.flip_flops, nets.next_state, nets.initial))
+    for group in copies:
+        part = group.circuit
+        own.append(group.nodes[:, part.first_flip_flop : part.first_memory_bit].ravel())
+        stored.append(group.nodes[:, part.next_state].ravel())
+        initial.append(np.tile(part.initial, len(group.nodes)))
+    order = np.argsort(np.concatenate(own), kind="stable")
+    own_nets, stored_nets, values = (np.concatenate(a)[order] for a in (own, stored, initial))
+    return own_nets, stored_nets, values.astype(np.int8)
+
+
+def _memories(nets: Nets, copies: list[Copies]) -> list[Memory]:
+    groups = [group for group in copies if group.circuit.memories]
+    words = sum(memory.words for memory in nets.memories)
+    words += sum(len(g.nodes) * memory.words for g in groups for memory in g.circuit.memories)
+    limits.check("result_bytes", words, "bytes of memories")
+    return nets.memories + [
+        memory.renumbered(nodes, int(line))
+        for group in groups
+        for nodes, line in zip(group.nodes, group.lines, strict=True)
+        for memory in group.circuit.memories
+    ]
+
+
+def _gather(
+    nets: Nets, copies: list[Copies], memories: list[Memory]
+) -> tuple[Indices, Indices, Starts, Indices]:
     """For every net: its kind of neuron or -1, its line, and in CSR form the nets that it reads."""
     own = np.array(nets.neurons)
     kinds = np.full(nets.count, -1, np.int32)
@@ -86,9 +126,13 @@ def _gather(nets: Nets, copies: list[Copies]) -> tuple[Indices, Indices, Starts,
         renumbered = np.array([nets.kind(neuron) for neuron in group.circuit.neurons])
         kinds[inside], lines[inside] = renumbered[group.circuit.kinds], group.lines[:, None]
 
-    fan_ins = np.array([*(len(neuron.weights) for neuron in nets.kind_of), 0])
-    starts = starts_of(fan_ins[kinds])
+    fan_ins = np.array([*(len(neuron.weights) for neuron in nets.kind_of), 0])[kinds]
+    for memory in memories:
+        fan_ins[memory.out], lines[memory.out] = len(memory.address), memory.line
+    starts = starts_of(fan_ins)
     sources = np.empty(starts[-1], np.int32)
+    for memory in memories:
+        sources[positions(starts, memory.out)] = np.tile(memory.address, len(memory.out))
     sources[positions(starts, own)] = nets.sources
     for group in copies:
         part = group.circuit

@@ -20,6 +20,7 @@ class Limits:
     file_bytes: int = 2 * 10**9
     table_line: int = 2**24
     number_digits: int = 4000
+    memory_words: int = 2**24
     result_bytes: int = 8 * 2**30
     truth_table_bits: int = 26
     terms: int = 2**20

@@ -76,7 +76,7 @@ def node_names(circuit: Circuit) -> list[str]:
                 names[nodes[local]] = prefix + name
     # The innermost part that holds a nameless neuron numbers it.
     for prefix, level, nodes in reversed(levels):
-        for local in range(level.first_neuron, level.node_count):
+        for local in range(level.first_flip_flop, level.node_count):
             if not names[nodes[local]]:
                 names[nodes[local]] = prefix + _made_up_name(level, local)
     return names
@@ -91,7 +91,7 @@ def _levels(circuit: Circuit, start: str | None) -> Iterator[tuple[str, Circuit,
     levels = [("", circuit, np.arange(circuit.node_count, dtype=np.int32))]
     for prefix, level, nodes in levels:
         yield prefix, level, nodes
-        if start is None and not level.neuron_count:
+        if start is None and level.node_count == level.first_flip_flop:
             continue
         for part in level.parts.values():
             path = f"{prefix}{part.name}."
@@ -117,14 +117,14 @@ def _local(circuit: Circuit, name: str) -> Indices | None:
             raise CircuitError(f"there is no {name}: {bit[1]!r} has {plural(len(nodes), 'bit')}")
         return nodes[low:high]
     if number := _UNNAMED.fullmatch(name):
-        node = circuit.first_neuron + int(number[1])
+        node = circuit.first_flip_flop + int(number[1])
         if node < circuit.node_count and _made_up_name(circuit, node) == name:
             return np.array([node], np.int32)
     return None
 
 
 def _made_up_name(circuit: Circuit, node: int) -> str:
-    name = f"n{node - circuit.first_neuron}"
+    name = f"n{node - circuit.first_flip_flop}"
     while name in circuit.signals or name in circuit.input_nodes or name in circuit.output_nodes:
         name += "_"
     return name

@@ -90,8 +90,40 @@ class Netlist:
         signals = tuple(Signal(self.nets, [n for nets in made for n in nets[at]]) for at in outputs)
         return signals[0] if len(signals) == 1 else signals
 
-    def test(self, inputs: Sequence[int], outputs: Sequence[int | None]) -> None:
+    def dff(self, d: Operand, init: int = 0) -> Signal:
+        """Flip-flops that show `init` at first, and then what `d` was in the cycle before."""
+        nets = self._bits(d, None, "input 'd' of dff")
+        initial = constant(_single_number(init, "init"), len(nets), "the init of this dff")
+        return Signal(self.nets, list(map(self.nets.flip_flop, nets, initial)))
+
+    def ram(self, address: Operand, data: Operand, write: Operand) -> Signal:
+        """The word at `address`, at once. If `write` is 1, `data` is stored at the clock edge."""
+        stored = self._bits(data, None, "input 'data' of ram")
+        enable = self._bits(write, 1, "input 'write' of ram")[0]
+        place = self._bits(address, None, "input 'address' of ram")
+        return Signal(self.nets, self.nets.memory(place, len(stored), stored, enable))
+
+    def rom(self, address: Operand, width: int, data: Iterable[int] = ()) -> Signal:
+        """Item `address` of `data`, at once, or 0 past its end."""
+        width = _width(width)
+        words = [
+            unsigned(_single_number(word, "a word of a rom"), width, f"word {index} of this rom")
+            for index, word in enumerate(data)
+        ]
+        place = self._bits(address, None, "input 'address' of rom")
+        return Signal(self.nets, self.nets.memory(place, width, contents=words))
+
+    def test(
+        self,
+        inputs: Sequence[int],
+        outputs: Sequence[int | None],
+        *,
+        cycles: int = 1,
+        reset: bool = False,
+    ) -> None:
         """Keep a `test` line with the circuit: a value for each port declared so far, in order."""
+        if _single_number(cycles, "cycles") < 1:
+            raise CircuitError(f"a test lasts at least one cycle, not {brief(cycles)}")
         checked: list[tuple[Any, ...]] = []
         for side, values, ports in (
             ("input", inputs, self.nets.inputs),
@@ -106,11 +138,11 @@ class Netlist:
                 tuple(
                     None
                     if value is None and side == "output"
-                    else unsigned(int(whole(value, name)), len(nets), f"{side} {name!r}")
+                    else unsigned(_single_number(value, name), len(nets), f"{side} {name!r}")
                     for value, (name, nets) in zip(values, ports.items(), strict=True)
                 )
             )
-        self.nets.tests.append(Expectation(checked[0], checked[1], self.nets.line))
+        self.nets.tests.append(Expectation(checked[0], checked[1], self.nets.line, cycles, reset))
 
     def build(self) -> Circuit:
         """The finished circuit. Every bit that is read must be driven, and there is no loop."""
@@ -211,6 +243,13 @@ def constant(value: int, width: int, place: str) -> list[int]:
 
 def wrong_width(place: str, width: int, given: int) -> str:
     return f"{place} is {plural(width, 'bit')} wide, but is given {plural(given, 'bit')}"
+
+
+def _single_number(value: object, what: str) -> int:
+    number = whole(value, what)
+    if not isinstance(number, int):
+        raise CircuitError(f"{what} is one whole number, not a list")
+    return number
 
 
 def _width(width: int) -> int:

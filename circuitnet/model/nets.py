@@ -9,10 +9,12 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from circuitnet.model.circuit import FIRST_INPUT, Circuit, Expectation
-from circuitnet.model.errors import CircuitError, Source
+from circuitnet.model.circuit import FIRST_INPUT, Circuit, Expectation, Memory
+from circuitnet.model.errors import CircuitError, Source, plural
 from circuitnet.model.limits import limits
 from circuitnet.model.neuron import Neuron
+
+WIDEST_WORD = 64
 
 
 def _integers() -> array[int]:
@@ -52,6 +54,9 @@ class Nets:
         # Neurons added singly or in bulk. Those inside parts are copied only by `flatten`.
         self.kind_of: dict[Neuron, int] = {}
         self.neurons, self.kinds, self.sources, self.lines = (_integers() for _ in range(4))
+        self.flip_flops, self.next_state, self.initial = (_integers() for _ in range(3))
+        self.memories: list[Memory] = []
+        self.state_lines = _integers()  # of the flip-flops
         self.uses: dict[Circuit, Uses] = {}
         self._parts = self._neurons = self._connections = 0
 
@@ -124,6 +129,42 @@ class Nets:
             column.frombytes(values.astype(np.intc).tobytes())
         return nets
 
+    def flip_flop(self, d: int, initial: int = 0) -> int:
+        """Add a flip-flop that stores net `d` and starts as 0, 1 or `UNKNOWN`; return its net."""
+        net = self._fresh(1)[0]
+        self.flip_flops.append(net)
+        self.next_state.append(d)
+        self.initial.append(initial)
+        self.state_lines.append(self.line)
+        return net
+
+    def memory(
+        self,
+        address: Sequence[int],
+        width: int,
+        data: Sequence[int] = (),
+        write: int = 0,
+        contents: Sequence[int] = (),
+    ) -> range:
+        """Add a RAM, or with no `data` a ROM, and return the nets of the word that is read."""
+        words = 1 << len(address)
+        limits.check("memory_words", words, f"words in a memory with {len(address)} address bits")
+        if width > WIDEST_WORD:
+            raise CircuitError(
+                f"a memory's words have at most {WIDEST_WORD} bits, not {width};"
+                " put several memories side by side"
+            )
+        if len(contents) > words:
+            raise CircuitError(
+                f"an address of {plural(len(address), 'bit')} reaches {plural(words, 'word')},"
+                f" but this rom is given {len(contents):,}"
+            )
+        out = self._fresh(width)
+        nets = [np.array(bus, np.int32) for bus in (address, out, data)]
+        stored = np.array(contents, np.uint64)
+        self.memories.append(Memory(nets[0], nets[1], nets[2], write, stored, self.line))
+        return out
+
     def part(self, circuit: Circuit, inputs: Sequence[int]) -> list[int]:
         """Add a copy of `circuit` with a net on each input bit, and return its output bits."""
         uses = self.uses.get(circuit)
@@ -131,7 +172,7 @@ class Nets:
             limits.check("hierarchy_depth", circuit.nesting + 1, "levels of hierarchy")
             uses = self.uses[circuit] = Uses(circuit.output_nodes.nodes.tolist())
         self._grow(circuit.neuron_count, len(circuit.sources))
-        first = self._fresh(circuit.neuron_count).start
+        first = self._fresh(circuit.node_count - circuit.first_flip_flop).start
         uses.firsts.append(first)
         uses.inputs.extend(inputs)
         uses.lines.append(self.line)
@@ -161,7 +202,9 @@ class Nets:
 
     def _fresh(self, count: int) -> range:
         if self.count + count - self._neurons > limits.wires:
-            limits.check("wires", self.count + count - self._neurons, "input and wire bits")
+            limits.check(
+                "wires", self.count + count - self._neurons, "input, wire and flip-flop bits"
+            )
         self.count += count
         return range(self.count - count, self.count)
 

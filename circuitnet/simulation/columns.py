@@ -35,6 +35,15 @@ class Inputs:
         for name, value, width in self._ports:
             check_range(value, width, f"input {name!r}")
 
+    def last(self, *, by_row: bool) -> dict[str, Value]:
+        """A copy of the last vector or, `by_row`, of the last item along the first axis."""
+        last: dict[str, Value] = {}
+        for name, value, _ in self._ports:
+            if not isinstance(value, int):
+                value = value[-1].copy() if by_row and value.ndim > 1 else int(value.flat[-1])
+            last[name] = value
+        return last
+
     def fields(self, start: int, stop: int) -> list[Field]:
         fields = []
         for _, value, width in self._ports:

@@ -1,29 +1,33 @@
-"""Simulating a circuit on integers, on arrays, or on packed words."""
+"""The Simulator: a circuit, its compiled code and, if it is clocked, its present state."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from circuitnet.engine.interface import Engine
-from circuitnet.engine.runner import ENGINES, Runner
-from circuitnet.engine.threads import usable_cores
+from circuitnet.engine.runner import Options
+from circuitnet.engine.state import State
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.errors import CircuitError, listing, suggest
+from circuitnet.model.errors import CircuitError, plural
 from circuitnet.model.limits import limits
 from circuitnet.model.names import find_signals
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import Array, Value, check_range, from_bits, to_bits
+from circuitnet.model.values import Array, Value
+from circuitnet.simulation.clock import Clock
 from circuitnet.simulation.columns import Inputs, Results
 from circuitnet.simulation.packing import check_words
+from circuitnet.simulation.signals import Signals
 from circuitnet.simulation.stimulus import stimulus
+from circuitnet.simulation.vectors import Vectors
 
 
 class Simulator:
-    """Runs one circuit, and keeps its compiled code from call to call.
+    """Runs one circuit, and keeps its compiled code and its state from call to call.
 
     `engine` is "layers", "tape" or "jit", which give identical results, or "auto" for whichever
     the work repays. `threads=None` uses every core that the process may. `probes` are names or
@@ -38,33 +42,45 @@ class Simulator:
         probes: str | Iterable[str] = (),
         compact: bool = False,
     ) -> None:
-        if engine not in ENGINES:
-            hint = suggest(str(engine), ENGINES) or f"; the engines are {listing(ENGINES)}"
-            raise CircuitError(f"there is no engine {engine!r}{hint}")
-        if threads is not None and (not isinstance(threads, int | np.integer) or threads < 1):
-            raise CircuitError(f"threads is a whole number from 1, or None, not {threads!r}")
         self.circuit = circuit = as_circuit(circuit)
-        self.engine, self.threads, self.compact = engine, threads, compact
+        self.options, self.compact = Options(engine, threads), compact
         signals = dict(circuit.output_nodes) | find_signals(circuit, probes)
         self.input_widths = circuit.inputs
         self.output_widths = {name: len(nodes) for name, nodes in signals.items()}
-        self._runner = Runner(circuit, np.concatenate([np.zeros(0, np.int32), *signals.values()]))
+        self._nodes = np.concatenate([np.zeros(0, np.int32), *signals.values()])
+        self._clock = Clock(circuit, self._nodes) if circuit.is_clocked else None
+        self._signals = Signals(circuit)
+        self._built: Vectors | None = None
+        self._last: Mapping[str, Value] | None = None
 
     def simulate(self, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
-        """Each output and probe: integers for integers, and arrays of the same shape for arrays."""
+        """Each output and probe: integers for integers, and arrays of the same shape for arrays.
+
+        A clocked circuit goes on from its present state. Axis 0 is time, a second axis holds
+        independent runs, and integers alone are one cycle.
+        """
         values = stimulus(self.circuit, inputs, named)
-        if all(isinstance(value, int) for value in values.values()):
-            return self._one(values)
+        single = all(isinstance(value, int) for value in values.values())
+        if single and not self._clock:
+            outputs = self._vectors().one(values, self.options.engine)
+            self._last = values
+            return outputs
+        if single:
+            return self.run(1, values)
         given = Inputs(values, self.input_widths)
         results = Results(self.output_widths, given.shape, self.compact)
-
-        def work(engine: Engine, start: int, stop: int) -> None:
-            with results.fields(start, stop) as outputs:
-                if not engine.integers(given.fields(start, stop), outputs, stop - start):
-                    given.check()
-
-        overhead = given.overhead + results.overhead
-        self._runner.run(self.engine, given.count, self._threads(), work, overhead)
+        if self._clock is None:
+            self._vectors().arrays(given, results, self.options)
+        elif len(given.shape) > 2:
+            raise CircuitError(
+                f"{self.circuit.title} is clocked, so its arrays are [cycle] or [cycle, run],"
+                f" not of shape {given.shape}"
+            )
+        elif given.count:
+            self._start(given, given.shape[1] if given.shape[1:] else 1)
+            self._clock.advance(self._state, given, results, given.shape[0], self.options)
+        if given.count:
+            self._last = given.last(by_row=self._clock is not None)
         return results.arrays
 
     def simulate_packed(self, words: Array, out: Array | None = None) -> Array:
@@ -72,58 +88,127 @@ class Simulator:
 
         Rows are bits in port order, low bit first; bit `j` of column `i` is vector `64*i + j`.
         """
+        self.circuit.refuse_clocked("it takes no packed vectors; use simulate")
         words = check_words(words, self.input_widths, "words", "input")
         if out is None:
-            shape = sum(self.output_widths.values()), words.shape[1]
-            limits.check("result_bytes", 8 * shape[0] * shape[1], "bytes of results in one call")
-            result = np.empty(shape, np.uint64)
-        else:
-            result = check_words(out, self.output_widths, "out", "output")
-            if result.shape[1] != words.shape[1] or not result.flags.writeable:
+            size = 8 * len(self._nodes) * words.shape[1]
+            limits.check("result_bytes", size, "bytes of results in one call")
+            out = np.empty((len(self._nodes), words.shape[1]), np.uint64)
+        result = check_words(out, self.output_widths, "out", "output")
+        if result.shape[1] != words.shape[1] or not result.flags.writeable:
+            raise CircuitError(
+                f"out must be writable, with {words.shape[1]:,} columns as words has"
+            )
+        self._vectors().packed(words, result, self.options)
+        return out
+
+    def run(self, cycles: int, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
+        """Hold the inputs, by default the last ones, and return the last cycle's outputs."""
+        return self._hold(cycles, inputs, named)
+
+    def record(self, cycles: int, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
+        """As `run`, but return every cycle's outputs."""
+        return self._hold(cycles, inputs, named, every=True)
+
+    def settle(self, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
+        """The first half of a cycle: apply the inputs, and return the outputs."""
+        return self._hold(1, inputs, named, clock=False)
+
+    def tick(self) -> None:
+        """The second half: the clock edge, under the last inputs."""
+        self._hold(1, None, {})
+
+    def reset(self) -> None:
+        """Start again as one run, with empty RAMs. What was put in a ROM stays there."""
+        self._state, self._last = self._state.reset(), None
+
+    def peek(self, name: str) -> Any:
+        """Any signal's value now, under the last inputs, or under zeros before there are any."""
+        inputs = self._last or dict.fromkeys(self.input_widths, 0)
+        return self._signals.peek(self._state, inputs, name)
+
+    def poke(self, name: str, value: object) -> None:
+        """Set a register: a signal that flip-flops drive."""
+        self._signals.poke(self._state, name, value)
+
+    def memory(self, name: str) -> Array:
+        """The words of the memory that drives a signal, writable; a RAM has a row for each run."""
+        words = self._state.memories[self._signals.memory(name)]
+        one: Array = words[0]
+        return words if len(words) > 1 else one
+
+    @cached_property
+    def _state(self) -> State:
+        return State.at_reset(self.circuit)
+
+    def _hold(
+        self, cycles: int, inputs: Any, named: Any, *, every: bool = False, clock: bool = True
+    ) -> dict[str, Any]:
+        if not isinstance(cycles, int | np.integer) or cycles < 1:
+            raise CircuitError(f"cycles is a whole number from 1, not {cycles!r}")
+        values = stimulus(
+            self.circuit, self._last if inputs is None and not named else inputs, named
+        )
+        if self._clock is None:
+            outputs = self.simulate(values)
+            return {k: np.stack([v] * cycles) for k, v in outputs.items()} if every else outputs
+        given = Inputs(values, self.input_widths)
+        if len(given.shape) > 1 or not given.count:
+            raise CircuitError(f"held inputs have a value for each run, not shape {given.shape}")
+        self._start(given, given.count if given.shape else self._state.runs)
+        runs = given.shape or (self._state.runs,) * (self._state.runs > 1)
+        shown = int(cycles) if every else 1
+        results = Results(self.output_widths, (shown, *runs), self.compact)
+        self._last = {name: v if isinstance(v, int) else v.copy() for name, v in values.items()}
+        if cycles > shown:
+            self._clock.advance(self._state, given, None, int(cycles) - shown, self.options)
+        self._clock.advance(self._state, given, results, shown, self.options, clock=clock)
+        if every:
+            return results.arrays
+        return {name: array[0] if runs else int(array[0]) for name, array in results.arrays.items()}
+
+    def _start(self, given: Inputs, runs: int) -> None:
+        """Check everything first, so that bad input leaves the state as it was."""
+        given.check()
+        if runs != self._state.runs:
+            if self._state.runs > 1:
                 raise CircuitError(
-                    f"out must be writable, with {words.shape[1]:,} columns as words has"
+                    f"this simulator is in the middle of {self._state.runs:,} runs, but the inputs"
+                    f" are for {plural(runs, 'run')}; reset() starts again"
                 )
-            if np.may_share_memory(words, result):
-                words = words.copy()
-        in_rows = words.strides[1] == result.strides[1] == 8
+            self._state = self._state.repeated(runs)
 
-        def work(engine: Engine, start: int, stop: int) -> None:
-            source, target = words[:, start // 64 : stop // 64], result[:, start // 64 : stop // 64]
-            if in_rows:
-                engine.packed(source, target)
-            else:
-                staged = np.empty(target.shape, np.uint64)
-                engine.packed(source.copy(), staged)
-                target[:] = staged
-
-        overhead = 0 if in_rows else 1e-10 * (len(words) + len(result))
-        self._runner.run(self.engine, 64 * words.shape[1], self._threads(), work, overhead)
-        return result if out is None else out
-
-    def _one(self, values: dict[str, Any]) -> dict[str, Value]:
-        bits: list[int] = []
-        for name, width in self.input_widths.items():
-            check_range(values[name], width, f"input {name!r}")
-            bits += to_bits(values[name], width)
-        name = self._runner.choose(1, 1) if self.engine == "auto" else self.engine
-        results, row = self._runner.engine(name).one(bits), 0
-        outputs: dict[str, Value] = {}
-        for name, width in self.output_widths.items():
-            outputs[name] = from_bits(results[row : row + width])
-            row += width
-        return outputs
-
-    def _threads(self) -> int:
-        return int(self.threads or usable_cores())
+    def _vectors(self) -> Vectors:
+        """A combinational circuit's ROMs become gates, so new words in one need new engines."""
+        vectors = self._built
+        circuit = vectors.circuit if vectors else self.circuit
+        if circuit.memories and "_state" in vars(self):
+            circuit = _with_contents(circuit, self._state)
+        if vectors is None or circuit is not vectors.circuit:
+            vectors = self._built = Vectors(circuit, self._nodes, self.output_widths)
+        return vectors
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Machine code cannot travel; the copy compiles its own.
         probes = [name for name in self.output_widths if name not in self.circuit.output_nodes]
-        return Simulator, (self.circuit, self.engine, self.threads, probes, self.compact)
+        arguments = self.circuit, self.options.engine, self.options.threads, probes, self.compact
+        kept = {name: vars(self)[name] for name in ("_state", "_last") if name in vars(self)}
+        return Simulator, arguments, kept
+
+
+def _with_contents(circuit: Circuit, state: State) -> Circuit:
+    """The circuit with the words that `state` has in its ROMs: the same object if it has them."""
+    pairs = [
+        (memory, np.trim_zeros(words[0], "b").astype(np.uint64))
+        for memory, words in zip(circuit.memories, state.memories, strict=True)
+    ]
+    if all(np.array_equal(np.trim_zeros(m.contents, "b"), words) for m, words in pairs):
+        return circuit
+    return replace(circuit, memories=tuple(replace(m, contents=words) for m, words in pairs))
 
 
 def simulate(circuit: Circuit | Neuron, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
-    """The circuit's outputs, for a value or an array on each input.
+    """The circuit's outputs, for a value or an array on each input; from reset, if it is clocked.
 
     Compiled code stays with the circuit, so repeated calls get faster as the work adds up.
     """
@@ -131,4 +216,7 @@ def simulate(circuit: Circuit | Neuron, inputs: Any = None, /, **named: Any) -> 
     if Simulator not in circuit.derived:
         circuit.derived[Simulator] = Simulator(circuit)
     simulator: Simulator = circuit.derived[Simulator]
+    if simulator._clock:  # a state of its own, beside the engines that all calls share
+        shared, simulator = simulator, object.__new__(Simulator)
+        vars(simulator).update(vars(shared))
     return simulator.simulate(inputs, **named)

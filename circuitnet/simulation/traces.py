@@ -33,13 +33,14 @@ _GLANCE = 64  # neurons shown at a prompt or in a notebook; `print` shows them a
 def trace(
     circuit: Circuit | Neuron, inputs: Mapping[str, Any] | None = None, /, **named: Any
 ) -> Trace:
-    """Apply one input vector, and keep what every neuron did with it."""
+    """Apply one input vector, and keep what every neuron did with it, in the first cycle."""
     circuit = as_circuit(circuit)
     widths, bits = circuit.inputs, []
     for name, value in stimulus(circuit, inputs, named).items():
         if not isinstance(value, int):
             raise CircuitError(f"a trace follows one vector, so {name!r} cannot be an array")
         bits += to_bits(unsigned(value, widths[name], f"input {name!r}"), widths[name])
+    bits += (circuit.initial == 1).tolist()
     return Trace(circuit, Layers(circuit).settle(np.array(bits, np.uint8).reshape(-1, 1))[:, 0])
 
 

@@ -41,6 +41,7 @@ class TruthRows:
     """
 
     def __init__(self, circuit: Circuit, probes: str | Iterable[str] = ()) -> None:
+        circuit.refuse_clocked("it has no truth table")
         self.inputs = circuit.inputs
         self._bits = sum(self.inputs.values())
         what = f"input bits for a truth table of {circuit.title}"

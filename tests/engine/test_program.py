@@ -3,7 +3,7 @@ import numpy as np
 import circuitnet as cn
 from circuitnet.engine.cover import quick_cover, tight_cover
 from circuitnet.engine.program import make_program
-from circuitnet.engine.runner import Runner
+from circuitnet.engine.runner import combinational
 from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import lower
 
@@ -37,8 +37,8 @@ def test_a_long_chain_inside_one_cut_does_not_recurse():
 
 def test_auto_moves_up_as_work_adds_up_and_at_once_for_a_large_job():
     circuit = cn.builders.multiplier(32)
-    runner, chosen = Runner(circuit, circuit.output_nodes.nodes), []
+    runner, chosen = combinational(circuit, circuit.output_nodes.nodes), []
     for vectors in [1] * 2 + [10**6] * 200:
         chosen.append(runner.choose(vectors, 1))
     assert list(dict.fromkeys(chosen)) == ["layers", "tape", "jit"]
-    assert Runner(circuit, np.array([2])).choose(10**10, 1) == "jit"
+    assert combinational(circuit, np.array([2])).choose(10**10, 1) == "jit"

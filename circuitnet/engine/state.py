@@ -1,0 +1,104 @@
+"""What a clocked circuit keeps from one cycle to the next, in each of its independent runs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from circuitnet.model.circuit import Circuit, Memory
+from circuitnet.model.limits import limits
+from circuitnet.model.values import Array
+
+
+@dataclass(frozen=True)
+class State:
+    """`flip_flops[k, run]` holds 64 of them from number `64*k`; `memories[m][run, address]` a word.
+
+    A ROM has one row, which all runs share.
+    """
+
+    circuit: Circuit
+    flip_flops: Array
+    memories: list[Array]
+
+    @staticmethod
+    def at_reset(circuit: Circuit) -> State:
+        _check_size(circuit, 1)
+        words = np.zeros((-(-circuit.flip_flop_count // 64), 1), "<u8")
+        state = State(circuit, words, [first_contents(memory) for memory in circuit.memories])
+        state.set_bits(circuit.initial[:, None] == 1)
+        return state
+
+    @property
+    def runs(self) -> int:
+        return int(self.flip_flops.shape[1])
+
+    def reset(self) -> State:
+        """One run, as at the start. ROMs keep what was put in them, and views of memories hold."""
+        state = self.select(0, 1)
+        state.set_bits(self.circuit.initial[:, None] == 1)
+        for memory, words in zip(self.circuit.memories, state.memories, strict=True):
+            if memory.is_ram:
+                words[:] = 0
+        return State(self.circuit, np.ascontiguousarray(state.flip_flops), state.memories)
+
+    def repeated(self, runs: int) -> State:
+        """This one run, as the start of many."""
+        _check_size(self.circuit, runs)
+        pairs = zip(self.circuit.memories, self.memories, strict=True)
+        memories = [words.repeat(runs, 0) if memory.is_ram else words for memory, words in pairs]
+        return State(self.circuit, self.flip_flops.repeat(runs, 1), memories)
+
+    def select(self, start: int, stop: int) -> State:
+        """A view of some of the runs."""
+        pairs = zip(self.circuit.memories, self.memories, strict=True)
+        memories = [words[start:stop] if memory.is_ram else words for memory, words in pairs]
+        return State(self.circuit, self.flip_flops[:, start:stop], memories)
+
+    def bits(self) -> Array:
+        """A row for each flip-flop, with a byte for each run."""
+        octets = self.flip_flops.T.copy().view(np.uint8)
+        count = self.circuit.flip_flop_count
+        return np.unpackbits(octets, axis=1, count=count, bitorder="little").T
+
+    def set_bits(self, bits: Array) -> None:
+        octets = np.zeros((self.runs, 8 * len(self.flip_flops)), np.uint8)
+        octets[:, : -(-len(bits) // 8)] = np.packbits(bits.T, axis=1, bitorder="little")
+        self.flip_flops[:] = octets.view("<u8").T
+
+
+def word_type(memory: Memory) -> np.dtype[np.unsignedinteger]:
+    return np.min_scalar_type((1 << len(memory.out)) - 1)
+
+
+def first_contents(memory: Memory) -> Array:
+    words = np.zeros((1, memory.words), word_type(memory))
+    words[0, : len(memory.contents)] = memory.contents
+    return words
+
+
+def read_words(words: Array, address: Array, width: int) -> Array:
+    """The rows of bits of the word at each run's address, which is rows of bits too."""
+    runs = np.arange(address.shape[1]) if len(words) > 1 else 0
+    bits: Array = words[runs, _numbers(address)] >> np.arange(width, dtype=np.uint8)[:, None] & 1
+    return bits
+
+
+def write_words(words: Array, address: Array, data: Array, write: Array) -> None:
+    runs = np.flatnonzero(write)
+    words[runs, _numbers(address[:, runs])] = _numbers(data[:, runs])
+
+
+def _numbers(bits: Array) -> Array:
+    places = np.arange(len(bits), dtype=np.uint64)[:, None]
+    numbers: Array = np.bitwise_or.reduce(bits.astype(np.uint64) << places)
+    return numbers
+
+
+def _check_size(circuit: Circuit, runs: int) -> None:
+    size = runs * circuit.flip_flop_count // 8 + sum(
+        memory.words * word_type(memory).itemsize * (runs if memory.is_ram else 1)
+        for memory in circuit.memories
+    )
+    limits.check("result_bytes", size, "bytes of memories")
