@@ -9,7 +9,7 @@ import numpy as np
 from circuitnet.engine.interface import Field
 from circuitnet.engine.machine import Processor
 from circuitnet.engine.steps import SLOT_VECTORS, Step, address, shared
-from circuitnet.engine.transfers import join_integers, slice_integers
+from circuitnet.engine.transposers import join_integers, slice_integers
 from circuitnet.model.values import Array, bounds
 
 
@@ -23,7 +23,7 @@ def field_steps(
     steps, place = [], address(offsets)
     write = slice_integers if inward else join_integers
     for values, width, checked in fields:
-        function = shared(processor, write, values.dtype)
+        function = shared(processor, write, values.dtype, values.itemsize == 1 and width <= 8)
         fits = (0, -1) if checked else _accepted(values.dtype, width)
         advance = values.strides[0] if values.ndim == 2 else 0
         stride = values.strides[-1]

@@ -47,19 +47,15 @@ _MUX = Cover((((0, True), (1, False)), ((0, False), (2, False))))
 def read(text: str, name: str, source: Source) -> Circuit:
     """The circuit in a `.bench` file's text."""
     wiring, problems = Wiring(name, source), Problems(source)
-    flip_flops: list[int] = []
     for wiring.line, line in enumerate(text.split("\n"), 1):
         try:
             if statement := _GATE.fullmatch(line):
-                _gate(wiring, flip_flops, *statement.groups())
+                _gate(wiring, *statement.groups())
             else:
                 _port(wiring, line)
         except CircuitError as error:
             problems.add(error.problems[0], wiring.line)
-    if flip_flops:
-        found = plural(len(flip_flops), "flip-flop")
-        problems.add(f"clocked circuits are not supported, and this one has {found}", flip_flops[0])
-    elif not wiring and not problems:
+    if not wiring and not problems:
         problems.add("there is no circuit in this file")
     problems.check()
     with problems.at(0):
@@ -78,9 +74,7 @@ def _port(wiring: Wiring, line: str) -> None:
         (wiring.input if side[0] in "iI" else wiring.output)(name)
 
 
-def _gate(
-    wiring: Wiring, flip_flops: list[int], name: str, word: str, table: str | None, call: str | None
-) -> None:
+def _gate(wiring: Wiring, name: str, word: str, table: str | None, call: str | None) -> None:
     kind = word.lower()
     if call is None and (table is not None or kind in _OPERANDS.keys() - _CONSTANTS.keys()):
         raise CircuitError("a gate's operands go in brackets, as in y = AND(a, b)")
@@ -96,7 +90,7 @@ def _gate(
     elif isinstance(cell, Circuit):
         wiring.part([name], cell, operands)
     else:
-        flip_flops.append(wiring.line)
+        wiring.flip_flop(name, operands[0])
 
 
 @lru_cache(maxsize=1024)

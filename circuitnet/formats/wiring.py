@@ -31,6 +31,7 @@ class Wiring:
         self._inputs: list[str] = []
         self._outputs: list[tuple[str, int]] = []
         self._joins: list[tuple[Circuit | None, Sequence[Key], Sequence[Key], int]] = []
+        self._flip_flops: list[tuple[str, Key, int, int]] = []
         # Neurons are the bulk of a large file, so they are kept in columns.
         self._keys: list[Key] = []
         self._kinds: list[int] = []
@@ -61,6 +62,11 @@ class Wiring:
             self._drive(name)
         self._joins.append((circuit, names, operands, self.line))
 
+    def flip_flop(self, name: str, d: Key, initial: int = 0) -> None:
+        """Drive a bit by a flip-flop, which starts as 0, 1 or `UNKNOWN`."""
+        self._drive(name)
+        self._flip_flops.append((name, d, initial, self.line))
+
     def build(self, constants: dict[str, int] | None = None) -> Circuit:
         """The circuit. `constants` gives the names that mean 0 or 1 if nothing drives them."""
         nets = self._netlist.nets
@@ -70,6 +76,7 @@ class Wiring:
         net_of.update(inputs.items())
         for key in (key for _, keys, _, _ in self._joins for key in keys):
             net_of[key] = nets.wires()[0]
+        net_of.update((name, nets.wires()[0]) for name, *_ in self._flip_flops)
         # What nothing drives is a wire too, and the netlist reports it where it is first read.
         undriven = self._undriven()
         given = {name: bit for name, bit in (constants or {}).items() if name in undriven}
@@ -94,6 +101,7 @@ class Wiring:
     def _undriven(self) -> dict[Key, None]:
         read = [name for name, _ in self._outputs] + self._operands
         read += (key for _, _, operands, _ in self._joins for key in operands)
+        read += (d for _, d, _, _ in self._flip_flops)
         driven = self._driven
         return dict.fromkeys([key for key in read if key not in driven and key not in (0, 1)])
 
@@ -105,6 +113,8 @@ class Wiring:
             np.fromiter(map(net_of.__getitem__, self._operands), np.int32),
             np.fromiter(map(self._driven.__getitem__, self._keys), np.int32),
         )
+        for name, d, initial, nets.line in self._flip_flops:
+            nets.drive(net_of[name], nets.flip_flop(net_of[d], initial))
         for circuit, names, operands, nets.line in self._joins:
             drivers = [net_of[key] for key in operands]
             if circuit is not None:

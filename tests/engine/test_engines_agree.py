@@ -110,3 +110,12 @@ def test_compiled_engines_equal_layers_on_public_circuits(corpus, compiled, name
     words = random_words(circuit, 70)
     expected = cn.Simulator(circuit, "layers").simulate_packed(words)
     np.testing.assert_equal(cn.Simulator(circuit, compiled).simulate_packed(words), expected)
+
+
+@pytest.mark.parametrize("compact", [False, True])
+def test_arrays_of_bytes_and_of_wider_integers_line_up(compiled, compact):
+    a, b = np.random.default_rng(0).integers(2**7, size=(2, 5000))
+    simulator = cn.Simulator(cn.builders.multiplier(7), compiled, compact=compact)
+    np.testing.assert_equal(simulator.simulate(a=a.astype("i1"), b=b)["product"], a * b)
+    simulator = cn.Simulator(cn.builders.adder(7), compiled, compact=compact)
+    np.testing.assert_equal(simulator.simulate(a=a.astype("u1"), b=b)["sum"], (a + b) % 2**7)
