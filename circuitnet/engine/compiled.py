@@ -12,6 +12,7 @@ from circuitnet.engine.interface import Field
 from circuitnet.engine.jit import jit_steps
 from circuitnet.engine.machine import Processor
 from circuitnet.engine.program import make_program
+from circuitnet.engine.sources import Source
 from circuitnet.engine.steps import (
     BLOCK_VECTORS,
     SLOT_BYTES,
@@ -21,7 +22,7 @@ from circuitnet.engine.steps import (
     shared,
 )
 from circuitnet.engine.tape import tape_steps
-from circuitnet.engine.transfers import copy_rows
+from circuitnet.engine.transfers import any_ones, row_step
 from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import lower
 from circuitnet.model.circuit import Circuit
@@ -33,17 +34,15 @@ RECIPES = {"tape": (quick_cover, tape_steps), "jit": (tight_cover, jit_steps)}
 
 
 class Compiled:
-    """The `tape` or `jit` engine, for the values of `nodes`."""
+    """The `tape` or `jit` engine, for the literals `outputs` of a graph."""
 
     least_vectors = BLOCK_VECTORS
     most_vectors = 2**24
 
     @collector_paused()
-    def __init__(self, name: str, circuit: Circuit, nodes: Indices) -> None:
+    def __init__(self, name: str, aig: Aig, outputs: Sequence[int]) -> None:
         cover, make_steps = RECIPES[name]
-        aig = Aig(len(circuit.input_nodes.nodes))
-        literals = lower(circuit, aig, aig.inputs)
-        program = make_program(aig, [literals[node] for node in nodes.tolist()], cover)
+        program = make_program(aig, outputs, cover)
         self._processor = Processor.host()
         (self._steps,), self._keep_alive = make_steps(program, self._processor)
         offsets = np.array(program.slots, np.int64) * SLOT_BYTES
@@ -51,14 +50,16 @@ class Compiled:
         self._output_offsets = offsets[program.outputs]
         self._workspaces = Workspaces(self._processor, program.slot_count)
 
-    def one(self, bits: Sequence[int]) -> list[int]:
-        out = np.empty((len(self._output_offsets), 1), np.uint64)
-        self.packed(np.array(bits, np.uint64)[:, None], out)
-        return list((out.astype(np.uint8) & 1).tobytes())
+    @staticmethod
+    @collector_paused()
+    def of(name: str, circuit: Circuit, nodes: Indices) -> Compiled:
+        aig = Aig(len(circuit.input_nodes.nodes))
+        literals = lower(circuit, aig, aig.inputs)
+        return Compiled(name, aig, [literals[node] for node in nodes.tolist()])
 
     def packed(self, words: Array, out: Array) -> None:
-        load = self._rows(words, self._input_offsets, inward=True)
-        save = self._rows(out, self._output_offsets, inward=False)
+        load = row_step(self._processor, words, self._input_offsets, inward=True)
+        save = row_step(self._processor, out, self._output_offsets, inward=False)
         self._run([load, *self._steps, save], 64 * words.shape[1])
 
     def integers(self, inputs: list[Field], outputs: list[Field], count: int) -> bool:
@@ -67,10 +68,22 @@ class Compiled:
         save = field_steps(self._processor, outputs, self._output_offsets, inward=False)
         return self._run([*load, *self._steps, *save], count)
 
+    def generated(
+        self, source: Source, start: int, inputs: list[Field], outputs: list[Field], count: int
+    ) -> None:
+        """Fill both `inputs` and `outputs` for the source's vectors from `start` on."""
+        make = source.step(self._processor, self._input_offsets, start)
+        tell = field_steps(self._processor, inputs, self._input_offsets, inward=False)
+        save = field_steps(self._processor, outputs, self._output_offsets, inward=False)
+        self._run([make, *tell, *self._steps, *save], count)
+
+    def fires(self, source: Source, start: int, count: int) -> bool:
+        """Whether any output is 1 for any of these vectors, taken in whole slots."""
+        make = source.step(self._processor, self._input_offsets, start)
+        outputs = self._output_offsets
+        look = Step(shared(self._processor, any_ones), 0, 0, address(outputs), len(outputs))
+        return not self._run([make, *self._steps, look], count)
+
     def _run(self, steps: list[Step], vectors: int) -> bool:
         with self._workspaces.lend() as workspace:
             return workspace.run(steps, vectors)
-
-    def _rows(self, words: Array, offsets: Array, *, inward: bool) -> Step:
-        function = shared(self._processor, copy_rows, inward)
-        return Step(function, address(words), words.strides[0], address(offsets), len(offsets))

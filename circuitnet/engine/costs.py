@@ -28,31 +28,34 @@ class Cost(NamedTuple):
 STARTING_LLVM = 0.03
 
 
-def estimate(circuit: Circuit, output_bits: int) -> dict[str, Cost]:
+def estimate(circuit: Circuit, output_bits: int, *, cycles: bool = False) -> dict[str, Cost]:
     """The engines' costs, from the soonest ready to the fastest."""
     uses = np.bincount(circuit.kinds).tolist()
     gates = sum(n * _gates(neuron) for n, neuron in zip(uses, circuit.neurons, strict=True))
     sums = sum(n * _sum_cost(neuron) for n, neuron in zip(uses, circuit.neurons, strict=True))
-    if not circuit.is_clocked:  # then a ROM is compiled into gates
+    if not cycles:  # then a ROM is compiled into gates
         gates += sum(len(memory.contents) * len(memory.out) for memory in circuit.memories)
     bits = len(circuit.input_nodes.nodes) + output_bits
     neurons = circuit.neuron_count
     shapes = np.sort(circuit.layers[circuit.first_neuron :] + (np.diff(circuit.starts) << 32))
     groups = int(np.count_nonzero(np.diff(shapes, prepend=0)))
     sweep = 2.5e-6 * groups + 1e-5 * len(circuit.memories)
-    ports = len(circuit.input_nodes) + len(circuit.output_nodes)
-    call = 5e-5 + 3e-6 * ports if circuit.is_clocked else 1e-5
     return {
         "layers": Cost(
             1.5e-4 + 6e-8 * neurons + 1e-6 * groups,
-            1e-5,
-            sweep + (2e-5 + 3e-6 * ports) * circuit.is_clocked,
+            2e-5,
+            sweep + 1e-5 * cycles,
             sums + 2e-10 * bits + sweep / vectors_a_call(circuit, groups),
         ),
-        "tape": Cost(1e-4 + 3.5e-6 * gates, call, 1.5e-9 * gates, 1.2e-12 * gates + 4e-12 * bits),
-        "jit": Cost(
-            2e-3 + 1.5e-5 * gates, call, 2e-8 + 2e-10 * gates, 2e-13 * gates + 4e-12 * bits
-        ),
+    } | compiled_costs(gates, bits)
+
+
+def compiled_costs(gates: float, bits: int) -> dict[str, Cost]:
+    """The costs for so many AND gates, with so many bits to move in and out for each vector."""
+    moving = 4e-12 * bits
+    return {
+        "tape": Cost(1e-4 + 3.5e-6 * gates, 1e-6, 2e-8 + 1.5e-9 * gates, 1.2e-12 * gates + moving),
+        "jit": Cost(2e-3 + 1.5e-5 * gates, 1e-6, 2e-8 + 2e-10 * gates, 2e-13 * gates + moving),
     }
 
 

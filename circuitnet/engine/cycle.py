@@ -53,7 +53,7 @@ def cycle_program(circuit: Circuit, nodes: Indices, cover: Cover, narrow: bool) 
 
     def want(bus: Sequence[int]) -> slice:
         bits, start = [literals[node] for node in bus], len(roots)
-        roots.extend(_gather(aig, bits, aig.inputs[given:]) if narrow and len(bits) > 1 else bits)
+        roots.extend(_gather(aig, bits, aig.inputs[given:]) if narrow else bits)
         return slice(start, len(roots))
 
     buses = [

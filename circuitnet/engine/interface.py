@@ -1,8 +1,7 @@
-"""What every engine offers: three ways to a combinational circuit, and one to a clocked one."""
+"""What every engine offers: two ways to run many vectors, and two to run cycles."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 from circuitnet.engine.state import State
@@ -26,9 +25,6 @@ class Engine(Protocol):
     least_vectors: int  # a call is efficient with a multiple of this many
     most_vectors: int  # and frugal with memory up to this many
 
-    def one(self, bits: Sequence[int]) -> list[int]:
-        """The output bits for one vector."""
-
     def packed(self, words: Array, out: Array) -> None:
         """Fill `out` from `words`: a row for each bit, and 64 vectors in each word."""
 
@@ -49,3 +45,10 @@ class ClockedEngine(Protocol):
 
         `outputs` may be empty. Without `clock`, the one cycle leaves the state as it was.
         """
+
+
+class OneRunEngine(ClockedEngine, Protocol):
+    """One run has a quicker way in, which also serves one vector of a combinational circuit."""
+
+    def hold(self, state: State, inputs: int, count: int, clock: bool) -> int:
+        """Run cycles on the same input bits, and return the last cycle's output bits."""

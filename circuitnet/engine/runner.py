@@ -9,7 +9,7 @@ from numbers import Integral
 from typing import Generic, TypeVar
 
 from circuitnet.engine.costs import STARTING_LLVM, Cost, estimate
-from circuitnet.engine.interface import ClockedEngine, Engine
+from circuitnet.engine.interface import ClockedEngine, Engine, OneRunEngine
 from circuitnet.engine.threads import share, usable_cores
 from circuitnet.engine.uncompiled import Uncompiled, UncompiledCycles
 from circuitnet.model.circuit import Circuit
@@ -43,7 +43,7 @@ class Options:
         return int(self.threads or usable_cores())
 
 
-E = TypeVar("E", Engine, ClockedEngine)
+E = TypeVar("E", bound=Engine | ClockedEngine)
 
 
 def combinational(circuit: Circuit, nodes: Indices) -> Runner[Engine]:
@@ -52,21 +52,31 @@ def combinational(circuit: Circuit, nodes: Indices) -> Runner[Engine]:
             return Uncompiled(circuit, nodes)
         from circuitnet.engine.compiled import Compiled
 
-        return Compiled(name, circuit, nodes)
+        return Compiled.of(name, circuit, nodes)
 
     return Runner(estimate(circuit, len(nodes)), build)
 
 
-def clocked(circuit: Circuit, nodes: Indices, *, one_run: bool) -> Runner[ClockedEngine]:
+def one_run(circuit: Circuit, nodes: Indices) -> Runner[OneRunEngine]:
+    def build(name: str) -> OneRunEngine:
+        if name == "layers":
+            return UncompiledCycles(circuit, nodes)
+        from circuitnet.engine.one_run import OneRun
+
+        return OneRun(name, circuit, nodes)
+
+    return Runner(estimate(circuit, len(nodes), cycles=True), build)
+
+
+def many_runs(circuit: Circuit, nodes: Indices) -> Runner[ClockedEngine]:
     def build(name: str) -> ClockedEngine:
         if name == "layers":
             return UncompiledCycles(circuit, nodes)
         from circuitnet.engine.many_runs import ManyRuns
-        from circuitnet.engine.one_run import OneRun
 
-        return (OneRun if one_run else ManyRuns)(name, circuit, nodes)
+        return ManyRuns(name, circuit, nodes)
 
-    return Runner(estimate(circuit, len(nodes)), build)
+    return Runner(estimate(circuit, len(nodes), cycles=True), build)
 
 
 class Runner(Generic[E]):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,9 +31,18 @@ class State:
         state.set_bits(circuit.initial[:, None] == 1)
         return state
 
-    @property
+    @cached_property
     def runs(self) -> int:
         return int(self.flip_flops.shape[1])
+
+    @cached_property
+    def addresses(self) -> bytes:
+        """For machine code: a pointer to the flip-flops, then one to each memory."""
+        arrays = [self.flip_flops, *self.memories]
+        return np.array([array.ctypes.data for array in arrays], np.uint64).tobytes()
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return State, (self.circuit, self.flip_flops, self.memories)
 
     def reset(self) -> State:
         """One run, as at the start. ROMs keep what was put in them, and views of memories hold."""

@@ -37,7 +37,7 @@ class Step(NamedTuple):
     stride: int = 0  # bytes from one of its items or rows to the next
     offsets: int = 0  # the address of a list of slots, each as bytes into a column
     length: int = 0  # of that list
-    least: int = 0  # the range of values to accept
+    least: int = 0  # the range of values to accept; or the first word to generate
     span: int = 0
     advance: int = 0  # bytes that `data` moves on with each cycle
     address: int = 0  # for a memory: where its addresses and write flags are

@@ -5,15 +5,39 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from circuitnet.engine.machine import Processor
 from circuitnet.engine.steps import (
     BLOCK_VECTORS,
     COLUMNS,
     SLOT,
+    Step,
     StepFunction,
+    address,
+    shared,
 )
+from circuitnet.model.values import Array
 
 
-def copy_rows(inward: bool) -> StepFunction:
+def row_step(processor: Processor, words: Array, offsets: Array, *, inward: bool) -> Step:
+    """The step that copies between each row of `words` and the slot at its offset."""
+    function = shared(processor, _copy_rows, inward)
+    return Step(function, address(words), words.strides[0], address(offsets), len(offsets))
+
+
+def any_ones() -> StepFunction:
+    """A step that fails if any bit of its slots is 1."""
+    f = StepFunction("any_ones")
+    offsets = f.field("offsets")
+    with f.columns() as (_, slots), f.loop(0, f.field("length")) as row:
+        value = f.load(SLOT, f.at(slots, f.load("i64", offsets, row)))
+        seen = f.intrinsic("i64", "vector.reduce.or.v8i64", f"{SLOT} {value}")
+        with f.when(f.op("icmp ne", seen, 0)):
+            f.do("ret i64 1")
+    f.do("ret i64 0")
+    return f
+
+
+def _copy_rows(inward: bool) -> StepFunction:
     """Copy a block of packed words between each row of an array and that row's slot."""
     f = StepFunction("copy_rows")
     stride, offsets, rows = f.field("stride"), f.field("offsets"), f.field("length")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -12,7 +11,7 @@ from circuitnet.engine.layers import Layers
 from circuitnet.engine.state import State, write_words
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.indexing import Indices, starts_of
-from circuitnet.model.values import Array, fits
+from circuitnet.model.values import Array, fits, to_bits
 
 # A call should bring each group of neurons enough sums to hide numpy's own cost, and no more,
 # since a larger one leaves the cache.
@@ -32,9 +31,6 @@ class Uncompiled:
         self._layers = Layers(circuit, nodes)
         self.least_vectors = self.most_vectors = vectors_a_call(circuit, len(self._layers.groups))
 
-    def one(self, bits: Sequence[int]) -> list[int]:
-        return list(self._layers.settle(np.array(bits, np.uint8)[:, None]).tobytes())
-
     def packed(self, words: Array, out: Array) -> None:
         out[:] = pack_bits(self._layers.settle(unpack_bits(words)))
 
@@ -47,6 +43,7 @@ class Uncompiled:
 
 class UncompiledCycles:
     def __init__(self, circuit: Circuit, nodes: Indices) -> None:
+        self._input_bits = len(circuit.input_nodes.nodes)
         self._rams = [(k, memory) for k, memory in enumerate(circuit.memories) if memory.is_ram]
         writes = [bus for _, ram in self._rams for bus in (ram.address, ram.data, [ram.write])]
         buses = [nodes, circuit.next_state, *writes]
@@ -54,25 +51,35 @@ class UncompiledCycles:
         self._layers = Layers(circuit, np.concatenate(buses))
         self.least_vectors = self.most_vectors = vectors_a_call(circuit, len(self._layers.groups))
 
+    def hold(self, state: State, inputs: int, count: int, clock: bool) -> int:
+        given = np.array(to_bits(inputs, self._input_bits), np.uint8)[: self._input_bits, None]
+        results = self._run(state, np.broadcast_to(given, (len(given), count)), clock)
+        return int.from_bytes(np.packbits(results[:, -1], bitorder="little").tobytes(), "little")
+
     def cycles(
         self, state: State, inputs: list[Field], outputs: list[Field], count: int, clock: bool
     ) -> None:
-        runs, stored = state.runs, state.bits()
+        runs = state.runs
         flat = [field._replace(values=field.values.ravel()) for field in inputs]
-        given = slice_bits(flat, count * runs)
-        results = np.empty((self._rows[0].stop, count * runs), np.uint8)
-        for start in range(0, count * runs, runs):
-            now = slice(start, start + runs)
+        results = self._run(state, slice_bits(flat, count * runs), clock)
+        filled = [Field(np.empty(count * runs, f.values.dtype), f.width) for f in outputs]
+        join_bits(results, filled)
+        for field, result in zip(outputs, filled, strict=True):
+            field.values[:] = result.values.reshape(count, runs)
+
+    def _run(self, state: State, given: Array, clock: bool) -> Array:
+        """The output bits, from input bits with a column for each run in each cycle."""
+        stored = state.bits()
+        results = np.empty((self._rows[0].stop, given.shape[1]), np.uint8)
+        for start in range(0, given.shape[1], state.runs):
+            now = slice(start, start + state.runs)
             values = self._layers.settle(np.concatenate([given[:, now], stored]), state.memories)
             results[:, now], stored, *writes = (values[rows] for rows in self._rows)
             for k, (index, _) in enumerate(self._rams if clock else ()):
                 write_words(state.memories[index], *writes[3 * k : 3 * k + 3])
         if clock:
             state.set_bits(stored)
-        filled = [Field(np.empty(count * runs, f.values.dtype), f.width) for f in outputs]
-        join_bits(results, filled)
-        for field, result in zip(outputs, filled, strict=True):
-            field.values[:] = result.values.reshape(count, runs)
+        return results
 
 
 def slice_bits(fields: list[Field], count: int) -> Array:

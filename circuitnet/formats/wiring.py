@@ -113,8 +113,8 @@ class Wiring:
             np.fromiter(map(net_of.__getitem__, self._operands), np.int32),
             np.fromiter(map(self._driven.__getitem__, self._keys), np.int32),
         )
-        for name, d, initial, nets.line in self._flip_flops:
-            nets.drive(net_of[name], nets.flip_flop(net_of[d], initial))
+        for q, d, initial, nets.line in self._flip_flops:
+            nets.drive(net_of[q], nets.flip_flop(net_of[d], initial))
         for circuit, names, operands, nets.line in self._joins:
             drivers = [net_of[key] for key in operands]
             if circuit is not None:

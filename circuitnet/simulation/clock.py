@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from circuitnet.engine.interface import ClockedEngine, Field
-from circuitnet.engine.runner import Options, Runner, clocked
+from circuitnet.engine.interface import ClockedEngine, Field, OneRunEngine
+from circuitnet.engine.runner import Options, Runner, many_runs, one_run
 from circuitnet.engine.state import State
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.indexing import Indices
@@ -18,12 +20,24 @@ from circuitnet.simulation.columns import Inputs, Results
 _RUNS_A_THREAD = 4096
 
 
-@dataclass(frozen=True)
 class Clock:
-    """The engines for chosen nodes of a clocked circuit. States come and go."""
+    """The engines that run cycles, for chosen nodes of a circuit. States come and go."""
 
-    circuit: Circuit
-    nodes: Indices
+    def __init__(self, circuit: Circuit, nodes: Indices, engine: str) -> None:
+        self.circuit, self.nodes, self._engine = circuit, nodes, engine
+        # `hold` of the engine that no other will replace, once there is one.
+        self.step: Callable[[State, int, int, bool], int] = self.hold
+
+    def hold(self, state: State, inputs: int, cycles: int, clock: bool) -> int:
+        """Run one run's cycles on the same input bits, and return the last output bits."""
+        runner = self._one_run
+        name = runner.choose(1, 1, cycles) if self._engine == "auto" else self._engine
+        engine, piece = runner.engine(name), runner.cycles_a_piece(name, 1, 0)
+        if name in (self._engine, "jit"):
+            self.step = engine.hold
+        for first in range(0, cycles, piece):
+            outputs = engine.hold(state, inputs, min(piece, cycles - first), clock)
+        return outputs
 
     def advance(
         self,
@@ -37,7 +51,7 @@ class Clock:
     ) -> None:
         """Run cycles. `given` has a value for each cycle and run, for each run, or just one."""
         runs = state.runs
-        runner = self._one_run if runs == 1 else self._many_runs
+        runner: Runner[Any] = self._one_run if runs == 1 else self._many_runs
         if options.engine == "auto":
             threads = min(options.thread_count, -(-runs // _RUNS_A_THREAD))
             options = Options(runner.choose(runs, threads, cycles), threads)
@@ -55,12 +69,12 @@ class Clock:
                 runner.run(options, runs, work, cycles=count)
 
     @cached_property
-    def _one_run(self) -> Runner[ClockedEngine]:
-        return clocked(self.circuit, self.nodes, one_run=True)
+    def _one_run(self) -> Runner[OneRunEngine]:
+        return one_run(self.circuit, self.nodes)
 
     @cached_property
     def _many_runs(self) -> Runner[ClockedEngine]:
-        return clocked(self.circuit, self.nodes, one_run=False)
+        return many_runs(self.circuit, self.nodes)
 
 
 @dataclass(frozen=True)

@@ -17,10 +17,11 @@ from circuitnet.model.limits import limits
 from circuitnet.model.names import find_signals
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import Array, Value
+from circuitnet.model.values import Array, Value, common_shape
 from circuitnet.simulation.clock import Clock
 from circuitnet.simulation.columns import Inputs, Results
 from circuitnet.simulation.packing import check_words
+from circuitnet.simulation.scalars import Scalars
 from circuitnet.simulation.signals import Signals
 from circuitnet.simulation.stimulus import stimulus
 from circuitnet.simulation.vectors import Vectors
@@ -48,10 +49,12 @@ class Simulator:
         self.input_widths = circuit.inputs
         self.output_widths = {name: len(nodes) for name, nodes in signals.items()}
         self._nodes = np.concatenate([np.zeros(0, np.int32), *signals.values()])
-        self._clock = Clock(circuit, self._nodes) if circuit.is_clocked else None
+        self._clock = Clock(circuit, self._nodes, engine)
+        self._is_clocked = circuit.is_clocked
+        self._scalars = Scalars(self.input_widths, self.output_widths)
         self._signals = Signals(circuit)
         self._built: Vectors | None = None
-        self._last: Mapping[str, Value] | None = None
+        self._last: Mapping[str, Value] | int | None = None  # an int is the input bits
 
     def simulate(self, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
         """Each output and probe: integers for integers, and arrays of the same shape for arrays.
@@ -59,17 +62,17 @@ class Simulator:
         A clocked circuit goes on from its present state. Axis 0 is time, a second axis holds
         independent runs, and integers alone are one cycle.
         """
+        values = named if inputs is None else inputs if not named else None
+        bits = self._scalars.join(values)
+        if bits is not None and self._state.runs == 1:
+            self._last = bits
+            return self._scalars.split(self._clock.step(self._state, bits, 1, True))
         values = stimulus(self.circuit, inputs, named)
-        single = all(isinstance(value, int) for value in values.values())
-        if single and not self._clock:
-            outputs = self._vectors().one(values, self.options.engine)
-            self._last = values
-            return outputs
-        if single:
+        if all(isinstance(value, int) for value in values.values()):
             return self.run(1, values)
         given = Inputs(values, self.input_widths)
         results = Results(self.output_widths, given.shape, self.compact)
-        if self._clock is None:
+        if not self._is_clocked:
             self._vectors().arrays(given, results, self.options)
         elif len(given.shape) > 2:
             raise CircuitError(
@@ -80,7 +83,7 @@ class Simulator:
             self._start(given, given.shape[1] if given.shape[1:] else 1)
             self._clock.advance(self._state, given, results, given.shape[0], self.options)
         if given.count:
-            self._last = given.last(by_row=self._clock is not None)
+            self._last = given.last(by_row=self._is_clocked)
         return results.arrays
 
     def simulate_packed(self, words: Array, out: Array | None = None) -> Array:
@@ -124,7 +127,7 @@ class Simulator:
 
     def peek(self, name: str) -> Any:
         """Any signal's value now, under the last inputs, or under zeros before there are any."""
-        inputs = self._last or dict.fromkeys(self.input_widths, 0)
+        inputs = self._last_inputs() or dict.fromkeys(self.input_widths, 0)
         return self._signals.peek(self._state, inputs, name)
 
     def poke(self, name: str, value: object) -> None:
@@ -147,11 +150,14 @@ class Simulator:
         if not isinstance(cycles, int | np.integer) or cycles < 1:
             raise CircuitError(f"cycles is a whole number from 1, not {cycles!r}")
         values = stimulus(
-            self.circuit, self._last if inputs is None and not named else inputs, named
+            self.circuit, self._last_inputs() if inputs is None and not named else inputs, named
         )
-        if self._clock is None:
-            outputs = self.simulate(values)
-            return {k: np.stack([v] * cycles) for k, v in outputs.items()} if every else outputs
+        if not every and self._state.runs == 1 and (bits := self._scalars.join(values)) is not None:
+            self._last = bits
+            cycles = int(cycles) if self._is_clocked else 1
+            return self._scalars.split(self._clock.hold(self._state, bits, cycles, clock))
+        if not self._is_clocked and not every and common_shape(values):
+            return self.simulate(values)
         given = Inputs(values, self.input_widths)
         if len(given.shape) > 1 or not given.count:
             raise CircuitError(f"held inputs have a value for each run, not shape {given.shape}")
@@ -166,6 +172,9 @@ class Simulator:
         if every:
             return results.arrays
         return {name: array[0] if runs else int(array[0]) for name, array in results.arrays.items()}
+
+    def _last_inputs(self) -> Mapping[str, Value] | None:
+        return self._scalars.inputs(self._last) if isinstance(self._last, int) else self._last
 
     def _start(self, given: Inputs, runs: int) -> None:
         """Check everything first, so that bad input leaves the state as it was."""
@@ -182,10 +191,10 @@ class Simulator:
         """A combinational circuit's ROMs become gates, so new words in one need new engines."""
         vectors = self._built
         circuit = vectors.circuit if vectors else self.circuit
-        if circuit.memories and "_state" in vars(self):
+        if circuit.memories:
             circuit = _with_contents(circuit, self._state)
         if vectors is None or circuit is not vectors.circuit:
-            vectors = self._built = Vectors(circuit, self._nodes, self.output_widths)
+            vectors = self._built = Vectors(circuit, self._nodes)
         return vectors
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -212,11 +221,13 @@ def simulate(circuit: Circuit | Neuron, inputs: Any = None, /, **named: Any) -> 
 
     Compiled code stays with the circuit, so repeated calls get faster as the work adds up.
     """
-    circuit = as_circuit(circuit)
-    if Simulator not in circuit.derived:
-        circuit.derived[Simulator] = Simulator(circuit)
-    simulator: Simulator = circuit.derived[Simulator]
-    if simulator._clock:  # a state of its own, beside the engines that all calls share
+    try:
+        simulator: Simulator = circuit.derived[Simulator]  # type: ignore[union-attr]
+    except (AttributeError, KeyError):
+        circuit = as_circuit(circuit)
+        simulator = circuit.derived.get(Simulator) or Simulator(circuit)
+        circuit.derived[Simulator] = simulator
+    if simulator._is_clocked:  # a state of its own, beside the engines that all calls share
         shared, simulator = simulator, object.__new__(Simulator)
         vars(simulator).update(vars(shared))
-    return simulator.simulate(inputs, **named)
+    return simulator.simulate(inputs, **named) if inputs is not None else simulator.simulate(named)

@@ -1,9 +1,6 @@
-"""Running a combinational circuit on independent vectors: one, arrays of them, or packed words."""
+"""Running a combinational circuit on independent vectors: arrays of them, or packed words."""
 
 from __future__ import annotations
-
-from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 
@@ -11,30 +8,16 @@ from circuitnet.engine.interface import Engine
 from circuitnet.engine.runner import Options, combinational
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.indexing import Indices
-from circuitnet.model.values import Array, check_range, from_bits, to_bits
+from circuitnet.model.values import Array
 from circuitnet.simulation.columns import Inputs, Results
 
 
 class Vectors:
-    """The engines for chosen nodes of a combinational circuit; `widths` groups the nodes."""
+    """The engines for chosen nodes of a combinational circuit."""
 
-    def __init__(self, circuit: Circuit, nodes: Indices, widths: Mapping[str, int]) -> None:
+    def __init__(self, circuit: Circuit, nodes: Indices) -> None:
         self.circuit = circuit
-        self._inputs, self._outputs = circuit.inputs, widths
         self._runner = combinational(circuit, nodes)
-
-    def one(self, values: Mapping[str, Any], engine: str) -> dict[str, int]:
-        bits: list[int] = []
-        for name, width in self._inputs.items():
-            check_range(values[name], width, f"input {name!r}")
-            bits += to_bits(values[name], width)
-        chosen = self._runner.choose(1, 1) if engine == "auto" else engine
-        results, row = self._runner.engine(chosen).one(bits), 0
-        outputs = {}
-        for name, width in self._outputs.items():
-            outputs[name] = from_bits(results[row : row + width])
-            row += width
-        return outputs
 
     def arrays(self, given: Inputs, results: Results, options: Options) -> None:
         def work(engine: Engine, start: int, stop: int) -> None:

@@ -1,0 +1,53 @@
+"""Trying every input vector of a graph, in search of one that makes an output 1."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from circuitnet.engine.compiled import Compiled
+from circuitnet.engine.costs import compiled_costs
+from circuitnet.engine.runner import Options, Runner
+from circuitnet.engine.sources import Source
+from circuitnet.engine.steps import SLOT_VECTORS
+from circuitnet.logic.aig import FALSE, Aig
+
+
+class _Found(Exception):
+    pass
+
+
+def seconds_to_exhaust(input_count: int, gates: int, options: Options) -> float:
+    """About how long `find_true` takes when there is nothing to find."""
+    vectors: int = 2 ** min(input_count, 100) // options.thread_count
+    return min(cost.build + cost.vector * vectors for cost in compiled_costs(gates, 0).values())
+
+
+def find_true(aig: Aig, outputs: Sequence[int], options: Options, deadline: float) -> int | None:
+    """A vector, input `i` as bit `i`, for which some output is 1; None if there is none.
+
+    It raises `TimeoutError` once `time.monotonic()` has passed `deadline`.
+    """
+    any_output = reduce(aig.either, outputs, FALSE)
+    source, gates = Source.counting(range(len(aig.inputs))), len(aig) - aig.first_gate
+    runner = Runner(compiled_costs(gates, 0), lambda name: Compiled(name, aig, [any_output]))
+
+    def search(engine: Compiled, start: int, stop: int) -> None:
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        if engine.fires(source, start, stop - start):
+            words = source.words(start, stop - start)
+            fired = np.empty((1, words.shape[1]), np.uint64)
+            engine.packed(words, fired)
+            word = int(np.flatnonzero(fired)[0])
+            bits = int(fired[0, word])
+            raise _Found(start + 64 * word + (bits & -bits).bit_length() - 1)
+
+    try:
+        runner.run(options, max(2 ** len(aig.inputs), SLOT_VECTORS), search)
+    except _Found as found:
+        return int(found.args[0])
+    return None

@@ -1,0 +1,108 @@
+"""Vectors that are made inside the compiled block: every one in turn, or random ones.
+
+A vector depends only on its number, so any thread or worker can make any stretch of them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from circuitnet.engine.machine import Processor
+from circuitnet.engine.steps import SLOT, SLOT_BYTES, Step, StepFunction, Workspace, address, shared
+from circuitnet.engine.transfers import row_step
+from circuitnet.model.values import Array
+
+# Which bit of a vector's place in a block each of the low bits of its number is.
+PACKED = tuple(range(12))
+AS_INTEGERS = (6, 7, 8, 3, 4, 5, 0, 1, 2, 9, 10, 11)  # in order once they have been transposed
+ACROSS_COLUMNS = (9, 10, 11, *range(9))  # each followed by its neighbour in the next column
+
+# SplitMix64 (Steele, Lea and Flood, 2014): a word is this hash of its row's key and its number.
+GOLDEN = 0x9E3779B97F4A7C15
+ROUNDS = ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1))
+
+
+@dataclass(frozen=True)
+class Source:
+    """`table` has two words for each input bit.
+
+    Counting, word `w` is the first, inverted if `w` has the bit that the second has. For random
+    vectors, the first is the row's key.
+    """
+
+    is_random: bool
+    table: Array
+
+    @staticmethod
+    def counting(places: Sequence[int], order: Sequence[int] = PACKED) -> Source:
+        """Input bit `i` is bit `places[i]` of the vector's number."""
+        moved = [order[place] if place < len(order) else place for place in places]
+        rows = [
+            ((2**64 - 1) // (2**2**place + 1) << 2**place, 0) if place < 6 else (0, 1 << place - 6)
+            for place in moved
+        ]
+        return Source(False, np.array(rows, np.uint64).reshape(-1, 2))
+
+    @staticmethod
+    def random(bits: int, seed: int) -> Source:
+        keys = np.random.SeedSequence(seed).generate_state(2 * bits, np.uint64)
+        return Source(True, keys.reshape(-1, 2))
+
+    def step(self, processor: Processor, offsets: Array, start: int) -> Step:
+        """The step that fills the slots at `offsets`, with vectors numbered from `start`."""
+        function = shared(processor, _generate, self.is_random)
+        return Step(function, address(self.table), 0, address(offsets), len(offsets), start // 64)
+
+    def words(self, start: int, count: int) -> Array:
+        """So many vectors from `start`, both multiples of 64, as packed words."""
+        processor, offsets = Processor.host(), SLOT_BYTES * np.arange(len(self.table))
+        words = np.empty((len(offsets), count // 64), np.uint64)
+        steps = [self.step(processor, offsets, start)]
+        steps.append(row_step(processor, words, offsets, inward=False))
+        Workspace(processor, len(offsets)).run(steps, count)
+        return words
+
+
+def counting_places(widths: Mapping[str, int]) -> list[int]:
+    """The order of a truth table: the first port changes slowest."""
+    places: list[int] = []
+    below = sum(widths.values())
+    for width in widths.values():
+        below -= width
+        places += range(below, below + width)
+    return places
+
+
+def _generate(is_random: bool) -> StepFunction:
+    f = StepFunction("generate")
+    table, offsets = f.field("data"), f.field("offsets")
+    lanes = "<" + ", ".join(f"i64 {lane}" for lane in range(8)) + ">"
+    with f.columns() as (vector, slots):
+        first = f.op("add", f.field("least"), f.op("udiv", f.op("add", "%first", vector), 64))
+        word = f.op("add", f.splat(first, 8), lanes, SLOT)
+        if is_random:
+            word = f.op("mul", word, f"splat (i64 {GOLDEN})", SLOT)
+        with f.loop(0, f.field("length")) as row:
+            entry = f.at(table, row, "[2 x i64]")
+            key, bit = (f.splat(f.load("i64", entry, k), 8) for k in range(2))
+            value = (
+                _hash(f, f.op("add", key, word, SLOT)) if is_random else _count(f, key, bit, word)
+            )
+            f.store(SLOT, value, f.at(slots, f.load("i64", offsets, row)))
+    f.do("ret i64 0")
+    return f
+
+
+def _hash(f: StepFunction, value: str) -> str:
+    for shift, factor in ROUNDS:
+        value = f.op("xor", value, f.op("lshr", value, f"splat (i64 {shift})", SLOT), SLOT)
+        value = f.op("mul", value, f"splat (i64 {factor})", SLOT)
+    return value
+
+
+def _count(f: StepFunction, pattern: str, bit: str, word: str) -> str:
+    is_set = f.op("icmp ne", f.op("and", word, bit, SLOT), "zeroinitializer", SLOT)
+    return f.op("xor", pattern, f.let(f"sext <8 x i1> {is_set} to {SLOT}"), SLOT)
