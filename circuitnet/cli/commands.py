@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from importlib import import_module
 from typing import Any
@@ -10,7 +11,7 @@ import click
 
 from circuitnet import __version__
 from circuitnet.cli import BAD_INPUT, FINE, INTERRUPTED, PIPE_CLOSED
-from circuitnet.model.errors import CircuitError, printable
+from circuitnet.model.errors import CircuitError, CircuitWarning, printable
 
 # Each is the function `command` in the module of its name.
 NAMES = ("run", "table", "info", "draw", "test", "convert", "learn", "list")
@@ -60,7 +61,9 @@ def circuitnet() -> None:
 def execute(arguments: Sequence[str]) -> int:
     """Run a command, and return its exit status."""
     try:
-        status: int | None = circuitnet.main(arguments, "circuitnet", standalone_mode=False)
+        with warnings.catch_warnings(action="always", category=CircuitWarning):
+            warnings.showwarning = _show_warning
+            status: int | None = circuitnet.main(arguments, "circuitnet", standalone_mode=False)
     except click.Abort:
         return INTERRUPTED
     except click.ClickException as error:
@@ -75,6 +78,10 @@ def execute(arguments: Sequence[str]) -> int:
     else:
         return status or FINE
     return BAD_INPUT
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    complain(f"warning: {message}")
 
 
 def complain(error: object) -> None:

@@ -64,6 +64,10 @@ class CircuitError(ValueError):
         return "\n".join(shown)
 
 
+class CircuitWarning(UserWarning):
+    """The job was done, but with a change that the user should know of, such as a new name."""
+
+
 class Problems:
     """Gathers a file's problems, to report them together and in line order.
 

@@ -1,0 +1,58 @@
+"""Names for a writer: ports keep theirs where the format can spell them, and else it says so."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Iterable, Sequence
+
+from circuitnet.formats.ports import Namer
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitWarning, listing
+
+# Gives a name that the format can hold: the same one, if it can. So must it be with `_2` after it.
+Spell = Callable[[str], str]
+
+
+def port_names(
+    circuit: Circuit, spell: Spell, format: str, *, shared: bool = True, bitwise: bool = True
+) -> tuple[list[str], list[str]]:
+    """A name for each input port and for each output port, with a warning if any is new.
+
+    With `shared`, an input that is also an output has one name for both. With `bitwise`, the
+    format names each bit of a bus `a[0]`, `a[1]`, ..., so no other port may have such a name.
+    """
+    inputs, outputs = circuit.inputs, circuit.outputs
+    own = [name for name in outputs if not (shared and name in inputs)]
+    ports = [*inputs.items(), *((name, outputs[name]) for name in own)]
+    wanted = [spell(name) for name, _ in ports]
+    namer, taken = Namer(wanted), set[str]()
+    # Buses choose first, and among equals a name that needs no change.
+    for at in sorted(range(len(ports)), key=lambda i: (ports[i][1] == 1, wanted[i] != ports[i][0])):
+        name, width = wanted[at], ports[at][1] if bitwise else 1
+        while not taken.isdisjoint(claims := [name, *bit_names([name], [width])]):
+            name = namer.fresh(wanted[at])
+        wanted[at] = name
+        taken.update(claims)
+    changes = [
+        f"{old!r} is now {new!r}" for (old, _), new in zip(ports, wanted, strict=True) if old != new
+    ]
+    if changes:
+        message = f"ports were renamed to suit {format}: {listing(changes)}"
+        warnings.warn(message, CircuitWarning, stacklevel=4)
+    name_of = dict(zip([name for name, _ in ports], wanted, strict=True))
+    return wanted[: len(inputs)], [name_of[name] for name in outputs]
+
+
+def port_bits(circuit: Circuit, spell: Spell, format: str) -> tuple[list[str], list[str]]:
+    """A name for each input bit and for each output bit, for a format that has no buses."""
+    inputs, outputs = port_names(circuit, spell, format)
+    return bit_names(inputs, circuit.inputs.values()), bit_names(outputs, circuit.outputs.values())
+
+
+def bit_names(names: Sequence[str], widths: Iterable[int]) -> list[str]:
+    """`a[0]`, `a[1]`, ... for a bus, and `a` itself for one bit."""
+    return [
+        name if width == 1 else f"{name}[{bit}]"
+        for name, width in zip(names, widths, strict=True)
+        for bit in range(width)
+    ]
