@@ -24,6 +24,7 @@ _HOMES = {
     "simulation.table": ["Table"],
     "simulation.traces": ["Trace", "trace"],
     "simulation.truth_tables": ["truth_table"],
+    "transforms.nand": ["to_nand"],
     "transforms.two_layer": ["two_layer"],
     "diagrams.diagram": ["Diagram", "draw"],
     "learn.plots": ["plot"],
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
     from circuitnet.simulation.traces import Trace as Trace
     from circuitnet.simulation.traces import trace as trace
     from circuitnet.simulation.truth_tables import truth_table as truth_table
+    from circuitnet.transforms.nand import to_nand as to_nand
     from circuitnet.transforms.two_layer import two_layer as two_layer
 else:
     __all__ = sorted([*_PACKAGES, *(name for names in _HOMES.values() for name in names)])

@@ -8,18 +8,25 @@ from itertools import islice, zip_longest
 from circuitnet.logic.aig import FALSE, TRUE, Aig
 from circuitnet.logic.threshold import gates_of
 from circuitnet.model.circuit import Circuit, Memory
+from circuitnet.model.neuron import Neuron
 
 Read = Callable[[Memory, list[int]], Sequence[int]]
 
 
-def lower(circuit: Circuit, aig: Aig, given: Sequence[int], read: Read | None = None) -> list[int]:
+def lower(
+    circuit: Circuit,
+    aig: Aig,
+    given: Sequence[int],
+    read: Read | None = None,
+    recipe: Callable[[Neuron], tuple[Aig, int]] = gates_of,
+) -> list[int]:
     """Add one cycle of the circuit to `aig`, and return each node's literal.
 
     `given` has a literal for each input bit, then for each flip-flop. `read(memory, address)`
     gives the word that a memory shows; without it, a memory's first contents become gates.
     """
-    recipes = [gates_of(neuron) for neuron in circuit.neurons]
-    shortcuts = [_as_one_gate(*recipe) for recipe in recipes]
+    recipes = [recipe(neuron) for neuron in circuit.neurons]
+    shortcuts = [_as_one_gate(*made) for made in recipes]
     literals, both = [FALSE, TRUE, *given], aig.both
     literals += [FALSE] * (circuit.first_neuron - circuit.first_memory_bit)
     sources = circuit.sources.tolist()

@@ -1,0 +1,86 @@
+"""The same logic in two-input NANDs and nothing else."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from circuitnet.logic.aig import Aig
+from circuitnet.logic.lowering import lower
+from circuitnet.logic.threshold import gates_of
+from circuitnet.model.circuit import FIRST_INPUT, Circuit
+from circuitnet.model.gates import NAND
+from circuitnet.model.indexing import Indices
+from circuitnet.model.netlist import as_circuit
+from circuitnet.model.nets import Nets
+from circuitnet.model.neuron import Neuron
+from circuitnet.transforms.rebuilding import GONE, LevelRebuild
+
+
+def to_nand(circuit: Circuit | Neuron) -> Circuit:
+    """The same ports, parts, flip-flops, memories and tests, with every neuron a two-input NAND.
+
+    An inner signal keeps its name unless the NANDs need only its inverse.
+    """
+    return _Nands.throughout(as_circuit(circuit), lambda level: bool({*level.neurons} - {NAND}))
+
+
+class _Nands(LevelRebuild):
+    def add_logic(self) -> None:
+        logic, nodes = self.logic()
+        aig = Aig(logic.first_neuron - FIRST_INPUT)
+        literal_of = np.zeros(self.circuit.node_count, np.int64)
+        literal_of[nodes] = literals = lower(logic, aig, aig.inputs, recipe=_balanced)
+        given = self.net_of[nodes[FIRST_INPUT : logic.first_neuron]].tolist()
+        self.nets.line = 0
+        net_of = add_nands(self.nets, aig, given, literal_of[self.needed].tolist(), literals)
+        self.net_of[nodes] = net_of[literals]
+
+
+def add_nands(
+    nets: Nets, aig: Aig, inputs: Sequence[int], needed: list[int], kept: Sequence[int] = ()
+) -> Indices:
+    """Add the gates behind the `needed` and `kept` literals; return each literal's net, or GONE.
+
+    A gate's NAND is its inverse. A signal gets an inverter, once, only if something needs it.
+    """
+    first = aig.first_gate
+    gates = first + np.flatnonzero(aig.fanouts([*needed, *kept])[first:])
+    reads = np.array([aig.left, aig.right]).T[gates]
+    net_of = np.full(2 * len(aig), GONE, np.int32)
+    net_of[:FIRST_INPUT] = range(FIRST_INPUT)
+    net_of[aig.inputs] = inputs
+
+    wanted = np.zeros(len(net_of), bool)
+    wanted[reads] = wanted[needed] = wanted[2 * gates + 1] = True
+    # With each gate's literals swapped, its NAND comes just before its inverter.
+    made = np.flatnonzero(wanted & (net_of == GONE))
+    made = np.sort(made ^ (made >= 2 * first))
+    made ^= made >= 2 * first
+    net_of[made] = nets.count + np.arange(len(made))
+    sources = np.repeat(made[:, None] ^ 1, 2, axis=1)
+    sources[(made >= 2 * first) & (made & 1 == 1)] = reads
+    nets.many_neurons([NAND], np.zeros(len(made), int), net_of[sources].ravel())
+    return net_of
+
+
+@lru_cache(maxsize=1024)
+def _balanced(neuron: Neuron) -> tuple[Aig, int]:
+    """The neuron as gates, where a wide AND or OR is a balanced tree instead of a chain."""
+    gates, fires = gates_of(neuron)
+    leaves, pending = [], [fires & ~1]
+    while pending:
+        literal = pending.pop()
+        if literal < 2 * gates.first_gate:
+            leaves.append(literal)
+        elif literal & 1:
+            return gates, fires
+        else:
+            pending += [gates.left[literal >> 1], gates.right[literal >> 1]]
+    tree = Aig(len(neuron.weights))
+    leaves.sort()
+    for at in range(0, 2 * len(leaves) - 2, 2):
+        leaves.append(tree.both(leaves[at], leaves[at + 1]))
+    return tree, leaves[-1] ^ fires & 1

@@ -1,0 +1,186 @@
+"""Making a circuit again, piece by piece. A transform overrides only the pieces that it changes."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from circuitnet.model.circuit import FIRST_INPUT, Buses, Circuit, Expectation, Memory, Part
+from circuitnet.model.flatten import flatten
+from circuitnet.model.indexing import Indices, positions, starts_of
+from circuitnet.model.nets import Nets
+
+GONE = -1
+
+
+class Rebuild:
+    """One level of a circuit, copied. `net_of` has each old node's new net, or `GONE`.
+
+    Parts, flip-flops and memories come first, with a wire on each input. To the level's own
+    neurons, their outputs are then as good as ports: all these are the `given` nodes. The `needed`
+    nodes are those that the wires and the output ports read.
+    """
+
+    def __init__(self, circuit: Circuit, *, flat: bool = False) -> None:
+        self.circuit = circuit
+        self.nets = Nets(circuit.source)
+        self.net_of = np.full(circuit.node_count, GONE, np.int32)
+        self.net_of[:FIRST_INPUT] = range(FIRST_INPUT)
+        self._flat = flat
+        self._own = np.ones(circuit.node_count, bool)
+        for group in () if flat else circuit.copies:
+            self._own[group.nodes[:, group.circuit.first_flip_flop :]] = False
+        self._wires: list[int] = []
+        self._wired: list[int] = []
+
+    def build(self) -> Circuit:
+        self.add_inputs()
+        self._add_parts_and_flip_flops()
+        for memory in self.circuit.memories:
+            if self._own[memory.out[0]]:
+                self.nets.line = memory.line
+                self.net_of[memory.out] = self.add_memory(memory)
+        self.add_logic()
+        for wire, net in zip(self._wires, self.net_of[self._wired].tolist(), strict=True):
+            self.nets.drive(wire, net)
+        self.add_outputs()
+        self.add_names(self.circuit.signals)
+        self.nets.tests += self.tests()
+        return flatten(self.nets, self.circuit.name, self.circuit.sizes)
+
+    def add_inputs(self) -> None:
+        for name, nodes in self.circuit.input_nodes.items():
+            self.net_of[nodes] = self.nets.input(name, len(nodes))
+
+    def replacement(self, part: Part) -> Circuit:
+        """What takes a part's place. It has the same ports."""
+        return part.circuit
+
+    def add_memory(self, memory: Memory) -> Sequence[int]:
+        address, data = self.wires(memory.address), self.wires(memory.data)
+        write = self.wires([memory.write])[0] if memory.is_ram else 0
+        return self.nets.memory(address, len(memory.out), data, write, memory.contents.tolist())
+
+    def add_logic(self) -> None:
+        """Give each needed node a net."""
+        self.copy_neurons(self.neurons)
+
+    def add_outputs(self) -> None:
+        for name, nodes in self.circuit.output_nodes.items():
+            self.nets.output(name, self.net_of[nodes].tolist())
+
+    def tests(self) -> Sequence[Expectation]:
+        return self.circuit.tests
+
+    @property
+    def neurons(self) -> Indices:
+        """The nodes of the level's own neurons."""
+        first = self.circuit.first_neuron
+        return (first + np.flatnonzero(self._own[first:])).astype(np.int32)
+
+    @property
+    def needed(self) -> Indices:
+        return np.concatenate([self.circuit.output_nodes.nodes, np.array(self._wired, np.int32)])
+
+    def logic(self) -> tuple[Circuit, Indices]:
+        """The level's own neurons as a circuit of the given nodes, and each node's old number."""
+        given, neurons = np.flatnonzero(self.net_of != GONE), self.neurons
+        old = np.concatenate([given, neurons]).astype(np.int32)
+        new = np.zeros(self.circuit.node_count, np.int32)
+        new[old] = np.arange(len(old))
+        rows = neurons - self.circuit.first_neuron
+        inputs, nothing = new[given[FIRST_INPUT:]], Buses((), starts_of([]), old[:0])
+        logic = replace(
+            self.circuit,
+            input_nodes=Buses(("given",), starts_of([len(inputs)]), inputs),
+            output_nodes=nothing,
+            signals=nothing,
+            kinds=self.circuit.kinds[rows],
+            starts=starts_of(np.diff(self.circuit.starts)[rows]),
+            sources=new[self.circuit.sources[positions(self.circuit.starts, rows)]],
+            lines=self.circuit.lines[rows],
+            next_state=old[:0],
+            initial=self.circuit.initial[:0],
+            memories=(),
+            copies=(),
+        )
+        return logic, old
+
+    def copy_neurons(self, nodes: Indices, instead: Mapping[int, int] | None = None) -> None:
+        """Add these neurons as they are. What read a node in `instead` reads that net."""
+        circuit, rows = self.circuit, nodes - self.circuit.first_neuron
+        self.net_of[nodes] = self.nets.count + np.arange(len(nodes))
+        if instead:
+            self.net_of[list(instead)] = list(instead.values())
+        sources = self.net_of[circuit.sources[positions(circuit.starts, rows)]]
+        self.nets.many_neurons(circuit.neurons, circuit.kinds[rows], sources, circuit.lines[rows])
+
+    def wires(self, nodes: Indices | list[int]) -> list[int]:
+        """Nets for nodes that may not be made yet."""
+        wires = [self.nets.wires()[0] for _ in range(len(nodes))]
+        self._wires += wires
+        self._wired += nodes if isinstance(nodes, list) else nodes.tolist()
+        return wires
+
+    def add_names(self, buses: Buses) -> None:
+        """Keep each name whose bits all remain, unless it is taken."""
+        nets, taken = self.net_of[buses.nodes].tolist(), {*self.nets.inputs, *self.nets.outputs}
+        for name, span in buses.spans.items():
+            if name not in taken and GONE not in (bus := nets[span]):
+                self.nets.names.setdefault(name, bus)
+
+    def _add_parts_and_flip_flops(self) -> None:
+        """They take turns as they first did, which keeps the flip-flops in their order."""
+        first, end = self.circuit.first_flip_flop, self.circuit.first_memory_bit
+        flip_flops = deque((first + np.flatnonzero(self._own[first:end])).tolist())
+
+        def add_flip_flops(before: int) -> None:
+            while flip_flops and flip_flops[0] < before:
+                index = flip_flops.popleft() - first
+                (d,) = self.wires([int(self.circuit.next_state[index])])
+                initial = int(self.circuit.initial[index])
+                self.net_of[first + index] = self.nets.flip_flop(d, initial)
+
+        for part in [] if self._flat else self._parts():
+            old = part.circuit
+            if old.flip_flop_count:
+                add_flip_flops(part.nodes[old.first_flip_flop])
+            self.nets.line = part.line
+            nodes = part.nodes.tolist() if old.node_count < 1000 else part.nodes
+            inputs = self.wires(nodes[FIRST_INPUT : old.first_flip_flop])
+            outputs = self.nets.part(self.replacement(part), inputs)
+            for local, net in zip(old.output_nodes.nodes.tolist(), outputs, strict=True):
+                if local >= old.first_flip_flop:
+                    self.net_of[nodes[local]] = net
+        add_flip_flops(end)
+
+    def _parts(self) -> list[Part]:
+        """The parts in the order in which they were added, which need not be that of their lines."""
+        groups = self.circuit.copies
+        places = sorted(
+            p for g in groups for p in zip(g.lines.tolist(), g.order.tolist(), strict=True)
+        )
+        ranked = zip((rank for _, rank in places), self.circuit.parts.values(), strict=True)
+        return [part for _, part in sorted(ranked, key=lambda pair: pair[0])]
+
+
+class LevelRebuild(Rebuild):
+    """A level whose parts have been rebuilt already."""
+
+    def __init__(self, circuit: Circuit, rebuilt: Mapping[Circuit, Circuit]) -> None:
+        super().__init__(circuit)
+        self._rebuilt = rebuilt
+
+    def replacement(self, part: Part) -> Circuit:
+        return self._rebuilt[part.circuit]
+
+    @classmethod
+    def throughout(cls, circuit: Circuit, changes: Callable[[Circuit], bool]) -> Circuit:
+        """Rebuild each distinct level that `changes`, once, from the innermost outward."""
+        rebuilt: dict[Circuit, Circuit] = {}
+        for level in circuit.hierarchy():
+            rebuilt[level] = cls(level, rebuilt).build() if changes(level) else level
+        return rebuilt[circuit]
