@@ -10,7 +10,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "model.circuit": ["Circuit"],
-    "model.errors": ["CircuitError"],
+    "model.errors": ["CircuitError", "CircuitWarning"],
     "model.gates": ["AND", "NAND", "NOR", "NOT", "OR"],
     "model.limits": ["limits"],
     "model.netlist": ["Netlist"],
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from circuitnet.learn.plots import plot as plot
     from circuitnet.model.circuit import Circuit as Circuit
     from circuitnet.model.errors import CircuitError as CircuitError
+    from circuitnet.model.errors import CircuitWarning as CircuitWarning
     from circuitnet.model.gates import AND as AND
     from circuitnet.model.gates import NAND as NAND
     from circuitnet.model.gates import NOR as NOR

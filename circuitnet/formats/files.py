@@ -30,6 +30,7 @@ class Format:
     several: bool = False
     reads: bool = True
     writes: bool = False
+    writer: str = "write"  # for a module that writes two forms
 
     @property
     def module(self) -> ModuleType:
@@ -39,9 +40,11 @@ class Format:
 # By extension.
 FORMATS = {
     "cnet": Format("cnet", several=True, writes=True),
-    "bench": Format("bench"),
-    "aag": Format("aiger", binary=True),
-    "aig": Format("aiger", binary=True),
+    "bench": Format("bench", writes=True),
+    "blif": Format("blif", several=True, writes=True),
+    "pla": Format("pla", writes=True),
+    "aag": Format("aiger", binary=True, writes=True, writer="write_text"),
+    "aig": Format("aiger", binary=True, writes=True),
 }
 
 
@@ -76,7 +79,7 @@ def save(circuit: Circuit | Neuron, path: PathLike, format: str | None = None) -
     """Write a file, whole or not at all, in the format that its extension names."""
     circuit = as_circuit(circuit)
     kind = format_of(_name(path), format, "write")
-    content = kind.module.write(circuit)
+    content = getattr(kind.module, kind.writer)(circuit)
     with writing(path, binary=kind.binary) as file:
         file.write(content)
 

@@ -47,7 +47,7 @@ class PlainGates:
                 self.gates.append(Gate(kind, node, operands))
 
     def names(self, spell: Spell, given: dict[int, str], taken: Iterable[str]) -> list[str]:
-        """A name for each signal: the one `given`, else one that no other has and is not `taken`."""
+        """A name for each signal: the one `given`, else a new one that is not `taken`."""
         wanted = node_names(self.circuit)
         wanted[:2] = "zero", "one"
         wanted += [f"t{number}" for number in range(self.count - len(wanted))]

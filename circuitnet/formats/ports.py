@@ -8,7 +8,7 @@ from collections.abc import Collection, Container, Iterable, Sequence
 
 from circuitnet.model.nets import Nets
 
-_BIT = re.compile(r"(.+)\[(0|[1-9][0-9]{0,8})\]", re.DOTALL)
+BIT = re.compile(r"(.+)\[(0|[1-9][0-9]{0,8})\]", re.DOTALL)
 
 
 class Namer:
@@ -20,7 +20,10 @@ class Namer:
 
     def fresh(self, name: str) -> str:
         """`name` if it is free, else `name` with a suffix. Either is taken from now on."""
-        bit = _BIT.fullmatch(name)
+        if name not in self._taken:
+            self._taken.add(name)
+            return name
+        bit = BIT.fullmatch(name)
         stem, index = (bit[1], f"[{bit[2]}]") if bit else (name, "")
         made = name
         while made in self._taken:
@@ -58,8 +61,8 @@ def add_outputs(
     outputs: Sequence[tuple[str, int, int]],
     inputs: dict[str, int],
     others: Collection[str] = (),
-) -> None:
-    """Declare output bits, each given as its name, net and line.
+) -> list[int]:
+    """Declare output bits, each given as its name, net and line; return their places in port order.
 
     `inputs` is what `add_inputs` returned, and `others` are the names of inner signals. An output
     that has the name of an input, but is another signal, gets a suffix.
@@ -77,15 +80,17 @@ def add_outputs(
 
     literal = set(names)
     buses = {bus: places for bus, places in _runs(names).items() if free(bus, places, literal)}
-    for port, places in _ports(names, buses).items():
+    ports = _ports(names, buses)
+    for port, places in ports.items():
         nets.line = outputs[min(places)][2]
         nets.output(port, [bits[place] for place in places])
+    return [place for places in ports.values() for place in places]
 
 
 def _runs(names: Sequence[str]) -> dict[str, list[int]]:
     """Each run of bits that could be a bus: where they are in `names`, lowest index first."""
     found: defaultdict[str, dict[int, int]] = defaultdict(dict)
-    for place, bit in enumerate(map(_BIT.fullmatch, names)):
+    for place, bit in enumerate(map(BIT.fullmatch, names)):
         if bit:
             found[bit[1]][int(bit[2])] = place
     return {

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 
-from circuitnet.formats.ports import Namer
+from circuitnet.formats.ports import BIT, Namer
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitWarning, listing
 
@@ -25,14 +26,17 @@ def port_names(
     own = [name for name in outputs if not (shared and name in inputs)]
     ports = [*inputs.items(), *((name, outputs[name]) for name in own)]
     wanted = [spell(name) for name, _ in ports]
-    namer, taken = Namer(wanted), set[str]()
+    namer, taken, buses = Namer(wanted), set[str](), set[str]()
     # Buses choose first, and among equals a name that needs no change.
     for at in sorted(range(len(ports)), key=lambda i: (ports[i][1] == 1, wanted[i] != ports[i][0])):
         name, width = wanted[at], ports[at][1] if bitwise else 1
-        while not taken.isdisjoint(claims := [name, *bit_names([name], [width])]):
+        while _is_bit_of(buses, name) or not taken.isdisjoint(
+            claims := [name, *bit_names([name], [width])]
+        ):
             name = namer.fresh(wanted[at])
         wanted[at] = name
         taken.update(claims)
+        buses.update([name] * (width > 1))
     changes = [
         f"{old!r} is now {new!r}" for (old, _), new in zip(ports, wanted, strict=True) if old != new
     ]
@@ -43,10 +47,22 @@ def port_names(
     return wanted[: len(inputs)], [name_of[name] for name in outputs]
 
 
+def _is_bit_of(buses: set[str], name: str) -> bool:
+    bit = BIT.fullmatch(name)
+    return bit is not None and bit[1] in buses
+
+
 def port_bits(circuit: Circuit, spell: Spell, format: str) -> tuple[list[str], list[str]]:
     """A name for each input bit and for each output bit, for a format that has no buses."""
     inputs, outputs = port_names(circuit, spell, format)
     return bit_names(inputs, circuit.inputs.values()), bit_names(outputs, circuit.outputs.values())
+
+
+def replace_unfit(pattern: str, name: str) -> str:
+    """The name with `_` for each character that is not printable, and for each match."""
+    if not name.isprintable():
+        name = "".join(c if c.isprintable() else "_" for c in name)
+    return re.sub(pattern, "_", name)
 
 
 def bit_names(names: Sequence[str], widths: Iterable[int]) -> list[str]:

@@ -1,4 +1,7 @@
-"""From an AIGER file to a circuit: a neuron for each AND gate and each inverted output."""
+"""From an AIGER file to a circuit: a neuron for each AND gate and each inverted output.
+
+A latch is a flip-flop, and its next value counts as an output does.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +11,8 @@ import numpy as np
 
 from circuitnet.formats.aiger.sections import Literals, Sections, split
 from circuitnet.formats.ports import Namer, add_inputs, add_outputs
-from circuitnet.model.circuit import Circuit
-from circuitnet.model.errors import CircuitError, Problem, Problems, Source
+from circuitnet.model.circuit import UNKNOWN, Circuit
+from circuitnet.model.errors import CircuitError, Problems, Source
 from circuitnet.model.gates import NOT, and_gate
 from circuitnet.model.netlist import Netlist
 from circuitnet.model.nets import Nets
@@ -21,10 +24,6 @@ _ANDS = [and_gate((first, second)) for second in (False, True) for first in (Fal
 def read(data: bytes, name: str, source: Source) -> Circuit:
     """The circuit in the bytes of an `.aag` or `.aig` file."""
     file = split(data, source.name)
-    if count := len(file.latches):
-        latches = "1 latch" if count == 1 else f"{count:,} latches"
-        message = f"clocked circuits are not supported, and this one has {latches}"
-        raise CircuitError(Problem(message, file.source, int(file.latches.lines[0])))
     netlist = Netlist(name, source=file.source)
     gates = _add_logic(netlist.nets, file)
     try:
@@ -32,6 +31,7 @@ def read(data: bytes, name: str, source: Source) -> Circuit:
     except CircuitError:
         # Naming every gate is too dear for each load, but a loop is told best by its literals.
         netlist.nets.outputs.clear()
+        netlist.nets.names.clear()
         for literal, net in zip(file.gates.literals[:, 0].tolist(), gates, strict=True):
             netlist.nets.name(f"literal {literal}", (net,))
     return netlist.build()
@@ -39,20 +39,24 @@ def read(data: bytes, name: str, source: Source) -> Circuit:
 
 def _add_logic(nets: Nets, file: Sections) -> range:
     """Add the ports and the neurons, and return the gates' nets."""
-    namer = Namer(*(file.symbols[kind].values() for kind in "iob"))
+    namer = Namer(*(file.symbols[kind].values() for kind in "ilob"))
 
     def names(kind: str, count: int) -> list[str]:
         return [file.symbols[kind].get(at) or namer.fresh(f"{kind}{at}") for at in range(count)]
 
     output_names = names("o", len(file.outputs)) + names("b", len(file.bad_states))
     inputs = add_inputs(nets, names("i", len(file.inputs)), output_names)
-    defined = np.concatenate([[0, *inputs.values()], nets.count + np.arange(len(file.gates))])
+    latches = [nets.wires()[0] for _ in range(len(file.latches))]
+    given = [0, *inputs.values(), *latches]
+    defined = np.concatenate([given, nets.count + np.arange(len(file.gates))])
     problems = Problems(file.source)
     place_of = _index_variables(file, problems)
 
     operands = file.gates.literals[:, 1:]
-    literals = np.concatenate([file.outputs.literals, file.bad_states.literals])
-    lines = np.concatenate([file.outputs.lines, file.bad_states.lines])
+    literals = np.concatenate(
+        [file.outputs.literals, file.bad_states.literals, file.latches.literals[:, 1:2]]
+    )
+    lines = np.concatenate([file.outputs.lines, file.bad_states.lines, file.latches.lines])
     bits, literals = defined[place_of(literals, lines)].ravel(), literals.ravel()
     sources = defined[place_of(operands, file.gates.lines)]
     problems.check()
@@ -63,8 +67,24 @@ def _add_logic(nets: Nets, file: Sections) -> range:
     inverted = np.flatnonzero((literals & 1 == 1) & (literals > 1))
     kinds = np.zeros_like(inverted)
     bits[inverted] = nets.many_neurons([NOT], kinds, bits[inverted], lines[inverted])
-    add_outputs(nets, list(zip(output_names, bits.tolist(), lines.tolist(), strict=True)), inputs)
+    add_outputs(nets, list(zip(output_names, bits.tolist(), lines.tolist(), strict=False)), inputs)
+    _add_latches(nets, file, latches, bits[len(output_names) :].tolist())
+    taken = {*inputs, *output_names, *nets.inputs, *nets.outputs}
+    for name, net in dict(zip(names("l", len(latches)), latches, strict=True)).items():
+        if name not in taken:
+            nets.name(name, (net,))
     return gates
+
+
+def _add_latches(nets: Nets, file: Sections, wires: list[int], stored: list[int]) -> None:
+    problems = Problems(file.source)
+    rows = zip(file.latches.literals.tolist(), file.latches.lines.tolist(), strict=True)
+    for ((own, _, reset), nets.line), wire, d in zip(rows, wires, stored, strict=True):
+        if reset not in (0, 1, own):
+            message = f"a latch's reset value is 0, 1 or its own literal, {own}, not {reset}"
+            problems.add(message, nets.line)
+        nets.drive(wire, nets.flip_flop(d, reset if reset <= 1 else UNKNOWN))
+    problems.check()
 
 
 def _index_variables(
@@ -72,12 +92,13 @@ def _index_variables(
 ) -> Callable[[Literals, Literals], Literals]:
     """A function from rows of literals, and their lines, to where each variable is defined.
 
-    Place 0 is the constant; the inputs follow, then the gates.
+    Place 0 is the constant; the inputs follow, then the latches and the gates.
     """
-    own = np.concatenate([[0], file.inputs.literals[:, 0], file.gates.literals[:, 0]])
-    own_lines = np.concatenate([[0], file.inputs.lines, file.gates.lines])
+    sections = file.inputs, file.latches, file.gates
+    own = np.concatenate([[0], *(rows.literals[:, 0] for rows in sections)])
+    own_lines = np.concatenate([[0], *(rows.lines for rows in sections)])
     for place in 1 + np.flatnonzero((own[1:] < 2) | (own[1:] & 1 == 1)):
-        message = f"an input or a gate needs an even literal of 2 or more, not {own[place]}"
+        message = f"an input, latch or gate needs an even literal of 2 or more, not {own[place]}"
         problems.add(message, int(own_lines[place]))
     problems.check()
     # A text file may number its variables sparsely and in any order, so no table is made of them.
@@ -94,7 +115,7 @@ def _index_variables(
         wanted = literals >> 1
         ranks = (wanted if dense else np.searchsorted(variables, wanted)).clip(max=len(order) - 1)
         for row, column in np.argwhere(variables[ranks] != wanted):
-            message = f"literal {literals[row, column]} is read, but no input or gate defines it"
+            message = f"literal {literals[row, column]} is read, but nothing defines it"
             problems.add(message, int(lines[row]))
         places: Literals = order[ranks]
         return places

@@ -14,6 +14,7 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problems, Source, plural, suggest
 from circuitnet.model.gates import BUFFER, NOT, TWO_INPUT_GATES, gate
 from circuitnet.model.neuron import Neuron
+from circuitnet.system.collector import collector_paused
 
 _NAME = r"[^\s(),=#]++"
 _END = r"\s*+(?:#.*)?"
@@ -34,16 +35,17 @@ _MOST_LUT_INPUTS = 16
 # The fewest and the most operands of each gate.
 _OPERANDS = {
     **dict.fromkeys([*TWO_INPUT_GATES, "xor", "xnor"], (1, None)),
-    **dict.fromkeys(["not", "buf", "buff", "dff"], (1, 1)),
+    **dict.fromkeys(["not", "buf", "buff", "dff", "dff0", "dff1"], (1, 1)),
     **dict.fromkeys(_CONSTANTS, (0, 0)),
     "mux": (3, 3),
     "lut": (0, _MOST_LUT_INPUTS),
     "dffrse": (5, 5),
 }
-_FLIP_FLOPS = ("dff", "dffrse")
+_FLIP_FLOPS = {"dff": 0, "dff0": 0, "dff1": 1, "dffrse": 0}  # and their initial values
 _MUX = Cover((((0, True), (1, False)), ((0, False), (2, False))))
 
 
+@collector_paused()
 def read(text: str, name: str, source: Source) -> Circuit:
     """The circuit in a `.bench` file's text."""
     wiring, problems = Wiring(name, source), Problems(source)
@@ -89,8 +91,13 @@ def _gate(wiring: Wiring, name: str, word: str, table: str | None, call: str | N
         add_cover(wiring, name, cell, operands)
     elif isinstance(cell, Circuit):
         wiring.part([name], cell, operands)
+    elif any(operand.lower() != "gnd" for operand in operands[1:]):
+        raise CircuitError(
+            f"{word} with a reset, a set or an enable is not supported,"
+            f" only the plain flip-flop {word}(d, gnd, gnd, gnd, gnd)"
+        )
     else:
-        wiring.flip_flop(name, operands[0])
+        wiring.flip_flop(name, operands[0], _FLIP_FLOPS[kind])
 
 
 @lru_cache(maxsize=1024)
@@ -115,7 +122,7 @@ def _cell(word: str, table: str | None, count: int) -> Neuron | Cover | Circuit 
 
 def _check_operands(word: str, count: int) -> None:
     if word.lower() not in _OPERANDS:
-        known = [kind.upper() for kind in _OPERANDS if kind not in _FLIP_FLOPS]
+        known = [kind.upper() for kind in _OPERANDS if kind == "dff" or kind not in _FLIP_FLOPS]
         hint = suggest(word, known) or f"; the gates are {', '.join(known)}"
         raise CircuitError(f"there is no gate {word[:60]!r}{hint}")
     least, most = _OPERANDS[word.lower()]

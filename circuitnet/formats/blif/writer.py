@@ -1,0 +1,59 @@
+"""A circuit as one flat BLIF model."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from circuitnet.formats.named_gates import NamedGates
+from circuitnet.formats.renaming import replace_unfit
+from circuitnet.model.circuit import UNKNOWN, Circuit
+
+_WIDEST = 12  # Yosys reads no wider table
+# Each gate as one row: whether it wants its inputs at 0, and its output.
+_ROWS = {
+    "and": (False, 1),
+    "nand": (False, 0),
+    "or": (True, 0),
+    "nor": (True, 1),
+    "buffer": (False, 1),
+    "not": (True, 1),
+}
+
+
+def write(circuit: Circuit) -> str:
+    """The text of a `.blif` file. Its latches name no clock, so the ports stay as they are."""
+    net = NamedGates(circuit, _spell, "BLIF", inversions=True)
+    names = net.signals
+    lines = [f".model {_spell(circuit.name)}"]
+    lines += [" ".join([".inputs", *net.inputs]), " ".join([".outputs", *net.outputs])]
+    lines += [
+        f".latch {d} {q} {3 if initial == UNKNOWN else initial}"
+        for q, d, initial in net.flip_flops()
+    ]
+    lines += [f".names {name}" + "\n1" * value for name, value in net.constants]
+    for kind, output, operands in net.gates:
+        low, value = _ROWS[kind]
+        literals = [(names[max(x, ~x)], "0" if (x < 0) != low else "1") for x in operands]
+        lines += _tables(net, literals, names[output], value)
+    return "\n".join([*lines, ".end\n"])
+
+
+def _tables(
+    net: NamedGates, literals: list[tuple[str, str]], output: str, value: int
+) -> Iterator[str]:
+    """One row of any width, as a tree of tables that are narrow enough."""
+    while len(literals) > _WIDEST:
+        groups = [literals[at : at + _WIDEST] for at in range(0, len(literals), _WIDEST)]
+        literals = [(net.fresh(output), "1") for _ in groups]
+        for group, (name, _) in zip(groups, literals, strict=True):
+            yield _table(group, name, 1)
+    yield _table(literals, output, value)
+
+
+def _table(literals: Sequence[tuple[str, str]], output: str, value: int) -> str:
+    names, bits = zip(*literals, strict=True)
+    return f".names {' '.join(names)} {output}\n{''.join(bits)} {value}"
+
+
+def _spell(name: str) -> str:
+    return replace_unfit(r"[\s#]|\\$|^\$(?=(false|true|undef)$)", name)

@@ -1,0 +1,39 @@
+"""A combinational circuit as a PLA: a short cover of each output, with equal cubes shared."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from circuitnet.formats.renaming import bit_names, port_names, replace_unfit
+from circuitnet.logic.collapse import covers_of
+from circuitnet.logic.covers import Cube
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.limits import limits
+
+
+def write(circuit: Circuit) -> str:
+    """The text of a `.pla` file."""
+    circuit.refuse_clocked("a PLA cannot hold it; BLIF, AIGER and .bench can")
+    covers = covers_of(circuit, circuit.output_nodes.nodes.tolist(), inverted=False)
+    users: defaultdict[Cube, list[int]] = defaultdict(list)
+    for output, cover in enumerate(covers):
+        for cube in cover.cubes:
+            users[cube].append(output)
+    ports = port_names(circuit, _spell, "a PLA", shared=False)
+    inputs, outputs = map(bit_names, ports, (circuit.inputs.values(), circuit.outputs.values()))
+    limits.check("file_bytes", len(users) * (len(inputs) + len(outputs) + 2), "bytes in this PLA")
+    lines = [f".i {len(inputs)}", f".o {len(outputs)}"]
+    lines += [" ".join(words) for words in ([".ilb", *inputs], [".ob", *outputs]) if words[1:]]
+    lines.append(f".p {len(users)}")
+    for cube, used in users.items():
+        left, right = ["-"] * len(inputs), ["0"] * len(outputs)
+        for at, inverted in cube:
+            left[at] = "0" if inverted else "1"
+        for at in used:
+            right[at] = "1"
+        lines.append(f"{''.join(left)} {''.join(right)}")
+    return "\n".join([*lines, ".e\n"])
+
+
+def _spell(name: str) -> str:
+    return replace_unfit(r"[\s#|]|\\$", name)
