@@ -13,6 +13,7 @@ from circuitnet.builders.adders import (
 from circuitnet.builders.codes import bcd, decoder, encoder, seven_segment
 from circuitnet.builders.comparisons import comparator, equal
 from circuitnet.builders.gates import and_reduce, dmux, mux, or_reduce, parity, parity_checker, xor
+from circuitnet.builders.registers import counter, register
 from circuitnet.builders.registry import Builder, catalogue
 
 __all__ = [
@@ -23,6 +24,7 @@ __all__ = [
     "bcd",
     "catalogue",
     "comparator",
+    "counter",
     "decoder",
     "dmux",
     "encoder",
@@ -36,6 +38,7 @@ __all__ = [
     "parity",
     "parity_checker",
     "popcount",
+    "register",
     "seven_segment",
     "subtractor",
     "xor",

@@ -56,6 +56,16 @@ class Nands:
         """Add a circuit, given all of its input bits, and return all of its output bits."""
         return self._nets.part(circuit, inputs)
 
+    def flip_flops(
+        self, width: int, next_state: Callable[[Sequence[int]], Sequence[int]]
+    ) -> list[int]:
+        """A bus that starts at 0, and in each cycle stores what `next_state` makes of it."""
+        wires = self._nets.wires(width)
+        stored = [self._nets.flip_flop(wire) for wire in wires]
+        for wire, bit in zip(wires, next_state(stored), strict=True):
+            self._nets.drive(wire, bit)
+        return stored
+
     def build(self, **outputs: int | Sequence[int]) -> Circuit:
         for name, bits in outputs.items():
             self._nets.output(name, [bits] if isinstance(bits, int) else bits)

@@ -21,6 +21,22 @@ def _integers() -> array[int]:
     return array("i")
 
 
+def check_memory(address_bits: int, width: int, given: int) -> None:
+    """Refuse a memory that is too large, or too small for the words that it is `given`."""
+    words = 1 << address_bits
+    limits.check("memory_words", words, f"words in a memory with {address_bits} address bits")
+    if width > WIDEST_WORD:
+        raise CircuitError(
+            f"a memory's words have at most {WIDEST_WORD} bits, not {width};"
+            " put several memories side by side"
+        )
+    if given > words:
+        raise CircuitError(
+            f"an address of {plural(address_bits, 'bit')} reaches {plural(words, 'word')},"
+            f" but this rom is given {given:,}"
+        )
+
+
 @dataclass
 class Uses:
     """Each use of one circuit as a part: its first net, and the nets on its inputs."""
@@ -147,18 +163,7 @@ class Nets:
         contents: Sequence[int] = (),
     ) -> range:
         """Add a RAM, or with no `data` a ROM, and return the nets of the word that is read."""
-        words = 1 << len(address)
-        limits.check("memory_words", words, f"words in a memory with {len(address)} address bits")
-        if width > WIDEST_WORD:
-            raise CircuitError(
-                f"a memory's words have at most {WIDEST_WORD} bits, not {width};"
-                " put several memories side by side"
-            )
-        if len(contents) > words:
-            raise CircuitError(
-                f"an address of {plural(len(address), 'bit')} reaches {plural(words, 'word')},"
-                f" but this rom is given {len(contents):,}"
-            )
+        check_memory(len(address), width, len(contents))
         out = self._fresh(width)
         nets = [np.array(bus, np.int32) for bus in (address, out, data)]
         stored = np.array(contents, np.uint64)

@@ -38,6 +38,7 @@ ARITHMETIC = {
     "bcd": lambda n, x: [int(str(x), 16)],
     "seven_segment": lambda n, digit: [SEGMENTS[digit]],
 }
+CLOCKED = ("register", "counter")
 SIZED = [name for name, builder in catalogue.items() if builder.sized]
 CALLS = [(name, None) for name in catalogue if name not in SIZED] + [
     (name, n) for name in SIZED for n in [1, 2, 3, 4, 5, 7, 8, 33, 70] if name != "decoder" or n < 9
@@ -62,7 +63,23 @@ def vectors(widths):
     return [[v % 2**width for v, width in zip(row, widths, strict=True)] for row in rows]
 
 
-@pytest.mark.parametrize(("name", "n"), CALLS)
+@pytest.mark.parametrize("n", [1, 2, 5, 70])
+@pytest.mark.parametrize("name", CLOCKED)
+def test_a_clocked_builder_loads_holds_and_counts(name, n):
+    draw, cycles = random.Random(n), range(200)
+    inputs = {
+        "d": [draw.choice([draw.getrandbits(n), 2**n - 2]) for _ in cycles],
+        "load": [int(draw.random() < 0.2) for _ in cycles],
+        "enable": [draw.getrandbits(1) * (name == "counter") for _ in cycles],
+    }
+    expected = [0]
+    for d, load, enable in zip(*inputs.values(), strict=True):
+        expected.append(d if load else (expected[-1] + enable) % 2**n)
+    given = {port: inputs[port] for port in catalogue[name].inputs}
+    assert cn.simulate(make(name, n), given)["q"].tolist() == expected[:-1]
+
+
+@pytest.mark.parametrize(("name", "n"), [call for call in CALLS if call[0] not in CLOCKED])
 def test_a_builder_equals_integer_arithmetic(name, n):
     circuit = make(name, n)
     rows = vectors(list(circuit.inputs.values()))
@@ -76,7 +93,7 @@ def test_a_builder_equals_integer_arithmetic(name, n):
 def test_a_builder_is_nands_that_are_all_needed_and_has_its_listed_ports(name, n):
     circuit, builder = make(name, n), catalogue[name]
     assert set(circuit.neurons) <= {cn.NAND}
-    read = {*circuit.sources.tolist(), *circuit.output_nodes.nodes.tolist()}
+    read = {*circuit.sources.tolist(), *circuit.output_nodes.nodes.tolist(), *circuit.next_state}
     assert read >= set(range(circuit.first_neuron, circuit.node_count))
     assert circuit.title == (name if n is None else f"{name}:{n}")
     assert tuple(circuit.inputs) == builder.inputs

@@ -27,8 +27,22 @@ class Constant(NamedTuple):
     value: int
 
 
+class FlipFlops(NamedTuple):
+    """A `dff`: each bit's value at reset."""
+
+    initial: list[int]
+
+
+class Store(NamedTuple):
+    """A `ram` or a `rom`."""
+
+    address_bits: int
+    width: int
+    contents: list[int]
+
+
 Given = int | Constant  # an argument's width, or its value
-Part = Neuron | Circuit | Instance
+Part = Neuron | Circuit | Instance | FlipFlops | Store
 
 
 @dataclass(eq=False, slots=True)

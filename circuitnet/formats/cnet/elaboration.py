@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from itertools import accumulate, chain
 
-from circuitnet.formats.cnet.calls import Shape
+from circuitnet.formats.cnet.calls import FlipFlops, Shape, Store
 from circuitnet.formats.cnet.formulas import integer
 from circuitnet.formats.cnet.planning import Key, Plan
 from circuitnet.formats.cnet.syntax import Instance, Operand, Slice, Step, TestLine
@@ -33,23 +33,29 @@ def elaborate(plan: Plan, built: Mapping[Instance, Circuit], *, is_top: bool) ->
         nets.output(name, body.signals[name])
 
     problems = Problems(definition.source)
+    reset = False
     for test in definition.tests:
-        if test.sizes == sizes or (is_top and not test.sizes):
+        if test.is_reset:
+            reset |= test.sizes in (sizes, ())
+        elif test.sizes == sizes or (is_top and not test.sizes):
             with problems.at(test.line):
-                _add_test(netlist, test, plan.instance)
+                _add_test(netlist, test, plan.instance, reset)
+            reset = False
     with problems.at(definition.line):
         circuit = netlist.build()
     problems.check()
     return circuit
 
 
-def _add_test(netlist: Netlist, test: TestLine, instance: Instance) -> None:
+def _add_test(netlist: Netlist, test: TestLine, instance: Instance, reset: bool) -> None:
     sizes = instance.values
     netlist.nets.line = test.line
     try:
         netlist.test(
             [integer(value, sizes) for value in test.inputs],
             [None if value is None else integer(value, sizes) for value in test.outputs],
+            cycles=integer(test.cycles, sizes),
+            reset=reset,
         )
     except CircuitError as error:
         if test.sizes == instance.sizes:
@@ -96,6 +102,12 @@ class _Body:
             return rows
         if isinstance(part, Neuron):
             return [[self.nets.neuron(part, row) for row in rows]]
+        if isinstance(part, FlipFlops):
+            return [[*map(self.nets.flip_flop, rows[0], part.initial)]]
+        if isinstance(part, Store):
+            address, rest = rows[0][: part.address_bits], rows[0][part.address_bits :]
+            *data, write = rest or [0]  # a rom has only its address
+            return [self.nets.memory(address, part.width, data, write, part.contents)]
         circuit = part if isinstance(part, Circuit) else self.built[part]
         made = [self.nets.part(circuit, row) for row in rows]
         if shape.copies > 1:

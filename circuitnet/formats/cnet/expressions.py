@@ -13,15 +13,18 @@ from circuitnet.formats.cnet.syntax import (
     NEGATE,
     SIGNAL,
     SIZE,
+    STORAGE,
     Call,
     Definition,
     Formula,
     Inequality,
     Integer,
+    Open,
     Operand,
     Slice,
     Step,
     Text,
+    Words,
 )
 from circuitnet.formats.cnet.tokens import END, Unreadable, is_number, is_text, name_of
 from circuitnet.model.errors import CircuitError, suggest
@@ -35,7 +38,7 @@ _WHOLE_ONLY = "a width or an index takes whole numbers and + - * //"
 class ExpressionParser:
     """Reads one statement's tokens, and adds the steps that they spell to `circuit`.
 
-    A level of brackets costs at most three Python frames, which the limit on brackets relies on.
+    A level of brackets costs at most four Python frames, which the limit on brackets relies on.
     """
 
     def __init__(self, circuit: Definition) -> None:
@@ -215,6 +218,24 @@ class ExpressionParser:
                 self.at += 1
             elif keywords:
                 self.fail("an argument without a name cannot follow one with a name")
-            operands.append(self.value())
+            if name in STORAGE:
+                operands.append(self._setting(name, keywords[-1] if keywords else len(operands)))
+            else:
+                operands.append(self.value())
         self.circuit.calls.setdefault(name, self.line)
         return self.step(Call(name, tuple(keywords)), operands)
+
+    def _setting(self, callee: str, argument: str | int) -> Operand:
+        """An argument of `dff`, `ram` or `rom`, known by its name or its position."""
+        if callee == "dff" and argument in ("init", 1) and self.take("_"):
+            return Open()
+        if callee == "rom" and argument in ("data", 2) and self.take("["):
+            return Words([self._word() for _ in self.items("]")])
+        return self.value()
+
+    def _word(self) -> int | Formula:
+        token = self.tokens[self.at]
+        if is_plain_integer(token) and self.tokens[self.at + 1] in (",", "]"):
+            self.at += 1
+            return int(token)
+        return self.constant()

@@ -9,7 +9,6 @@ from circuitnet.formats.cnet.expressions import ExpressionParser
 from circuitnet.formats.cnet.formulas import integer, sizes_in
 from circuitnet.formats.cnet.syntax import (
     CONNECT,
-    NO_CLOCKS,
     PRIMITIVES,
     Definition,
     File,
@@ -53,6 +52,7 @@ _HABITS = {
         "input output inputs outputs in out": f"ports are declared in the header: {_HEADER}",
         "end endmodule endcircuit": "a circuit ends at the next one, or with the file",
         "if else": "to choose between signals, write y = mux(sel, a, b)",
+        "always posedge clock clk": "the clock is implicit: q = dff(d) stores d at each edge",
         "for while": "a call on buses is repeated for each bit, so there are no loops",
     }.items()
     for word in words.split()
@@ -186,19 +186,23 @@ class _Parser(ExpressionParser):
 
     def _test(self) -> None:
         self._check_inside("a test")
-        if self.tokens[self.at] == "reset":
-            self.fail(f"'test reset' needs a clock, and {NO_CLOCKS}")
         sizes = self._test_sizes() if "=" in self.tokens else ()
+        if self.tokens[self.at] == "reset" and "reset" not in self.circuit.sizes:
+            self.at += 1
+            if self.tokens[self.at] != END:
+                self.fail("'test reset' stands alone; the next test line is the first cycle again")
+            self.circuit.tests.append(TestLine(sizes, [], [], self.line, is_reset=True))
+            return
         inputs = [] if self.tokens[self.at] == "->" else self._test_values()
         if None in inputs:
             self.fail("a test needs a value for every input; only an output can be '_'")
         self.expect("->", "'->' or ','")
-        outputs = [] if self.tokens[self.at] == END else self._test_values()
-        if self.tokens[self.at] == "for":
-            self.fail(f"'for' counts clock cycles, and {NO_CLOCKS}")
-        if self.tokens[self.at] != END:
+        outputs = [] if self.tokens[self.at] in (END, "for") else self._test_values()
+        if self.tokens[self.at] not in (END, "for"):
             self.refuse("',' or the end of the line")
-        self.circuit.tests.append(TestLine(sizes, list(filter(None, inputs)), outputs, self.line))
+        cycles = self.constant() if self.take("for") else 1
+        given = list(filter(None, inputs))
+        self.circuit.tests.append(TestLine(sizes, given, outputs, self.line, cycles))
 
     def _test_values(self) -> list[Formula | None]:
         values: list[Formula | None] = []

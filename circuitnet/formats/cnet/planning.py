@@ -20,9 +20,11 @@ from circuitnet.formats.cnet.calls import (
 from circuitnet.formats.cnet.drivers import check_drivers, check_overlaps, span_of
 from circuitnet.formats.cnet.formulas import SizeUnknown, integer, neuron_of
 from circuitnet.formats.cnet.scopes import ONES, Scope
+from circuitnet.formats.cnet.storage import StorageCall
 from circuitnet.formats.cnet.syntax import (
     CONNECT,
     JOIN,
+    STORAGE,
     Call,
     Definition,
     Inequality,
@@ -145,7 +147,7 @@ class _Planner(WidthInference[Step, Key]):
             try:
                 shape = self._shape(step)
                 outputs = shape.outputs if shape else ()
-            except CircuitError:
+            except (CircuitError, SizeUnknown):
                 return  # `settle` reports it
         for key, width in zip(_receivers(step), outputs, strict=False):
             if isinstance(key, str | Step) and key not in self.widths:
@@ -171,6 +173,8 @@ class _Planner(WidthInference[Step, Key]):
         action, widths = step.action, self.widths
         if step in self._moot:
             return None
+        if isinstance(action, Call) and action.name in STORAGE:
+            return self._shape_of_storage(step, action)
         given = [
             widths.get(operand, UNKNOWN) if isinstance(operand, str) else self._given(operand, step)
             for operand in step.operands
@@ -211,7 +215,7 @@ class _Planner(WidthInference[Step, Key]):
             if isinstance(operand, Integer):
                 return Constant(integer(operand.formula, self.sizes))
             if not isinstance(operand, Slice):
-                return self.widths.get(operand, UNKNOWN)
+                return self.widths.get(operand, UNKNOWN) if isinstance(operand, Key) else UNKNOWN
             width = self.widths.get(operand.name)
             if width == UNKNOWN or (width is None and operand.stop is None and not operand.is_bit):
                 return UNKNOWN
@@ -239,6 +243,13 @@ class _Planner(WidthInference[Step, Key]):
             limits.check("inequality_bus_bits", width, "bits in a bus inside an inequality")
             places.append([1 if is_count else 1 << bit for bit in range(width)])
         return Shape((1,), neuron_of(action.formula, self.sizes, places))
+
+    def _shape_of_storage(self, step: Step, action: Call) -> Shape | None:
+        check_targets(step, action.name, ["q" if action.name == "dff" else "word"])
+        if any(isinstance(item, Step) and item in self._counts for item in step.operands):
+            raise CircuitError(_COUNT_OUTSIDE)
+        call = StorageCall(step, action, self.sizes, lambda operand: self._given(operand, step))
+        return call.shape(self._stated_width(step), self.scope)
 
     def _shape_of_count(self, step: Step, given: list[Given]) -> Shape | None:
         if step.targets is not None:
@@ -279,7 +290,19 @@ class _Planner(WidthInference[Step, Key]):
                 )
             else:
                 message = wrong_width(self._spell(target), wanted or 0, width)
-                self.report(message + self._hiding(step), step.line)
+                guessed = width == 1 and self.assumed and self._rests_on_a_guess(step)
+                self.report(message + (_GUESSED if guessed else self._hiding(step)), step.line)
+
+    def _rests_on_a_guess(self, step: Step) -> bool:
+        """Whether the step's width goes back to feedback that was taken to be one bit."""
+        drivers = {key: other for other in self.definition.steps for key in self.drives(other)}
+        pending = [step]
+        for reader in pending:
+            for key in self.needs(reader):
+                if key in self.assumed:
+                    return True
+                pending += [drivers.pop(key)] if key in drivers else []
+        return False
 
     def _width_of(self, target: Target | Step) -> int | None:
         if isinstance(target, Slice):
@@ -293,6 +316,7 @@ class _Planner(WidthInference[Step, Key]):
         return repr(f"{target.name}[{bits.start}{'' if target.is_bit else f':{bits.stop}'}]")
 
 
+_GUESSED = "; feedback is one bit unless a slice on the left says more, as in q[0:8] = dff(d)"
 _COUNT_OUTSIDE = "ones counts only inside an inequality; for the count as a bus, write popcount(x)"
 
 

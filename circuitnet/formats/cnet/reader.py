@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from dataclasses import dataclass
 
-from circuitnet.formats.cnet.calls import Part
+from circuitnet.formats.cnet.costs import Cost, checked_cost
 from circuitnet.formats.cnet.elaboration import elaborate
 from circuitnet.formats.cnet.planning import Plan, plan
 from circuitnet.formats.cnet.scopes import Load, Scope, open_scopes
@@ -20,8 +18,6 @@ from circuitnet.model.errors import (
     listing,
     suggest,
 )
-from circuitnet.model.limits import limits
-from circuitnet.model.neuron import Neuron
 from circuitnet.system.collector import collector_paused
 
 # A loop shows only when its circuit is built. Circuits that the top does not use are built too,
@@ -47,6 +43,8 @@ def read_all(text: str, source: Source, load: Load) -> list[Circuit]:
             wanted[Instance(definition, ())] = None
             continue
         for test in definition.tests:
+            if test.is_reset:
+                continue
             if test.sizes:
                 wanted[Instance(definition, test.sizes)] = None
                 continue
@@ -57,20 +55,6 @@ def read_all(text: str, source: Source, load: Load) -> list[Circuit]:
             )
             reader.problems.add(Problem(message, source, test.line))
     return reader.build(list(wanted), top=None)
-
-
-@dataclass(frozen=True)
-class _Cost:
-    """What a circuit holds once it is flat."""
-
-    neurons: int
-    connections: int
-    nesting: int
-
-    def check(self, title: str) -> None:
-        limits.check("neurons", self.neurons, f"neurons in {title}")
-        limits.check("connections", self.connections, f"connections in {title}")
-        limits.check("hierarchy_depth", self.nesting, f"levels of hierarchy in {title}")
 
 
 class _Reader:
@@ -84,7 +68,7 @@ class _Reader:
         }
         self.plans: dict[Instance, Plan] = {}
         self.faulty: dict[Definition, Problem] = {}  # told once, not again for each size
-        self.costs: dict[Instance, _Cost] = {}  # callees come before their callers
+        self.costs: dict[Instance, Cost] = {}  # callees come before their callers
         self.refusals: dict[Instance, Problem] = {}  # faulty or over a limit, or calling such
         for definition in self.scope.file.definitions.values():
             if not definition.broken:
@@ -112,9 +96,9 @@ class _Reader:
         spare = _SPARE_CONNECTIONS
         for instance, cost in self.costs.items():
             if instance not in needed:
-                if cost.connections > spare or not _is_concrete(instance):
+                if cost.effort > spare or not _is_concrete(instance):
                     continue
-                spare -= cost.connections
+                spare -= cost.effort
             if all(callee in built for callee in self.plans[instance].callees):
                 with self.problems.at(0):
                     built[instance] = elaborate(self.plans[instance], built, is_top=instance == top)
@@ -199,31 +183,10 @@ class _Reader:
             if callee in self.refusals:
                 self.refusals[instance] = self.refusals[callee]
                 return
-        neurons = connections = nesting = wires = 0
-        for shape, uses in Counter(made.shapes.values()).items():
-            cost = self._cost(shape.part)
-            neurons += uses * shape.copies * cost.neurons
-            connections += uses * shape.copies * cost.connections
-            nesting = max(nesting, cost.nesting + 1)
-            wires += 0 if isinstance(shape.part, Neuron) else uses * sum(shape.outputs)
-        title = instance.title
         try:
-            total = _Cost(neurons, connections, nesting)
-            total.check(title)
-            limits.check("connections", wires + sum(made.widths.values()), f"wires in {title}")
-            self.costs[instance] = total
+            self.costs[instance] = checked_cost(made, self.costs)
         except CircuitError as error:
             self.refusals[instance] = Problem(str(error), definition.source, definition.line)
-
-    def _cost(self, part: Part | None) -> _Cost:
-        if isinstance(part, Circuit):
-            return _Cost(part.neuron_count, len(part.sources), part.nesting)
-        if isinstance(part, Neuron):
-            return _Cost(1, len(part.weights), -1)
-        return _NOTHING if part is None else self.costs[part]
-
-
-_NOTHING = _Cost(0, 0, -1)
 
 
 def _is_concrete(instance: Instance) -> bool:

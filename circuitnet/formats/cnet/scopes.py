@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from circuitnet.formats.cnet.parser import parse
-from circuitnet.formats.cnet.syntax import NO_CLOCKS, PRIMITIVES, Definition, File
+from circuitnet.formats.cnet.syntax import PRIMITIVES, STORAGE, Definition, File
+from circuitnet.formats.machine_code import read_words
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, printable, suggest
 from circuitnet.model.limits import limits
@@ -20,9 +21,10 @@ if TYPE_CHECKING:
 
 GATES = frozenset({"nand", "and", "or", "nor", "xor", "xnor", "not"})
 ONES = "ones"
+_BUILT_IN = GATES | STORAGE | {ONES}
 
 Load = Callable[[Path], Circuit]
-Callee: TypeAlias = "Definition | Circuit | Builder | str"  # a string is a gate, or `ones`
+Callee: TypeAlias = "Definition | Circuit | Builder | str"  # a string is built in
 
 _MOST_HOPS = 12
 
@@ -34,6 +36,7 @@ class Scope:
     file: File
     used: dict[str, dict[str, Definition | Circuit]] = field(default_factory=dict)
     callees: dict[str, Callee] = field(default_factory=dict)  # lacks names that mean nothing
+    _words: dict[str, tuple[list[int], int]] = field(default_factory=dict)
 
     def find(self, name: str) -> Definition | Circuit | None:
         """The file's own circuit of that name, or else a used one."""
@@ -55,19 +58,23 @@ class Scope:
             return ""
         if name in self.file.definitions and name in self.used:
             hidden = f"the one in {next(iter(self.used[name]))!r}"
-        elif name in GATES or name == ONES or name in _builders():
+        elif name in _BUILT_IN or name in _builders():
             hidden = "the built-in one"
         else:
             return ""
         return f"; {name!r} here is {place}, which hides {hidden}"
 
+    def words(self, written: str) -> tuple[list[int], int]:
+        """The words of a rom's file, whose path is relative to this one, and their width."""
+        if written not in self._words:
+            self._words[written] = read_words(Path(self.file.source.name).parent / written)
+        return self._words[written]
+
     def resolve(self, name: str) -> None:
-        if name in PRIMITIVES - GATES:
-            raise CircuitError(f"{name!r} needs a clock, and {NO_CLOCKS}")
         found = None if name in PRIMITIVES else self.find(name)
-        callee = found or (name if name in GATES or name == ONES else _builders().get(name))
+        callee = found or (name if name in _BUILT_IN else _builders().get(name))
         if callee is None and not self.file.incomplete:
-            known = [*_builders(), *sorted(GATES), ONES, *self.used, *self.file.definitions]
+            known = [*_builders(), *sorted(_BUILT_IN), *self.used, *self.file.definitions]
             raise CircuitError(f"there is no gate or circuit named {name!r}{suggest(name, known)}")
         if callee is not None and not (isinstance(callee, Definition) and callee.broken):
             self.callees[name] = callee

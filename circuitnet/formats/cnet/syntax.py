@@ -13,8 +13,8 @@ Formula = tuple[str, ...]
 SIGNAL, SIZE, NEGATE = "@", "$", "negate"
 COMPARISONS = frozenset({">", ">=", "<", "<="})
 
-PRIMITIVES = frozenset({"nand", "dff", "ram", "rom"})  # which no circuit can hide
-NO_CLOCKS = "clocked circuits are not supported yet"
+STORAGE = frozenset({"dff", "ram", "rom"})
+PRIMITIVES = STORAGE | {"nand"}  # which no circuit can hide
 
 
 @dataclass(eq=False, slots=True)
@@ -41,6 +41,17 @@ class Text:
     text: str
 
 
+@dataclass(frozen=True, slots=True)
+class Words:
+    """The `data` of a rom."""
+
+    words: list[int | Formula]
+
+
+class Open:
+    """The `_` of `init=_`: an initial value that is not known."""
+
+
 class Call(NamedTuple):
     """A gate or a circuit. The last operands are given by name, one for each of `keywords`."""
 
@@ -56,7 +67,7 @@ class Inequality(NamedTuple):
 
 JOIN, CONNECT = "join", "connect"  # `[a, b]`; and `y = a`
 
-Operand: TypeAlias = "str | Slice | Integer | Text | Step"
+Operand: TypeAlias = "str | Slice | Integer | Text | Words | Open | Step"
 Target = str | Slice | None
 
 
@@ -78,6 +89,8 @@ class TestLine:
     inputs: list[Formula]
     outputs: list[Formula | None]
     line: int
+    cycles: int | Formula = 1
+    is_reset: bool = False  # `test reset`, which has no values
 
 
 @dataclass(eq=False)

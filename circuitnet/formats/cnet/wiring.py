@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
 
 from circuitnet.formats.cnet.tokens import quote
-from circuitnet.model.circuit import Circuit, Part
+from circuitnet.model.circuit import Circuit, Memory, Part
 
 _LINE = 80  # characters of a list that fit on one line
+_WIDEST_REGISTER = 4096  # bits in one `dff`, so that its `init` is a number that can be read
 
 
 def listed(items: list[str], separator: str = ", ") -> str:
@@ -45,25 +46,31 @@ class Wiring:
         self._buses: dict[tuple[int, ...], int] = {}  # the first slot of each bus, by its nodes
         self._taken: set[str] = set()
         for buses in (circuit.input_nodes, circuit.output_nodes, circuit.signals):
+            self._first_inner = len(self._nodes)  # in the end, the first slot after the ports
             nodes = buses.nodes.tolist()
             for name, span in buses.spans.items():
                 if name and name not in self._taken:
                     self._add_signal(name, nodes[span])
         self._first_slot = dict(zip(self._nodes[::-1], range(len(self._nodes))[::-1], strict=True))
-        self._homes = {node: node - 2 for node in range(2, circuit.first_neuron)}
+        self._homes = {node: node - 2 for node in range(2, circuit.first_flip_flop)}
         self._driven = set(self._homes.values())
 
-        own = np.arange(circuit.node_count) >= circuit.first_neuron
+        own = np.arange(circuit.node_count) >= circuit.first_flip_flop
         for group in circuit.copies:
-            own[group.nodes[:, group.circuit.first_neuron :]] = False
-        self.neurons: list[int] = np.flatnonzero(own).tolist()  # those that are in no part
+            own[group.nodes[:, group.circuit.first_flip_flop :]] = False
+        # Those that are in no part.
+        nodes = np.flatnonzero(own)
+        self.neurons: list[int] = nodes[nodes >= circuit.first_neuron].tolist()
+        self._flip_flops: list[int] = nodes[nodes < circuit.first_memory_bit].tolist()
+        self._memories = [memory for memory in circuit.memories if own[memory.out[0]]]
         self.bits = ["0", "1"] + [""] * (circuit.node_count - 2)  # how each node is written
-        for node in self.neurons:
+        for node in self._flip_flops + self.neurons:
             if node in self._first_slot:
                 self._homes[node] = self._first_slot[node]
                 self._driven.add(self._homes[node])
             else:
                 self.bits[node] = self._made_up_name(node)
+        self.memories = [(memory, self._memory_target(memory)) for memory in self._memories]
         needed = self._needed(own) if circuit.copies else set()
         self.targets = [self._targets(part, needed) for part in circuit.parts.values()]
         for node, slot in self._homes.items():
@@ -84,6 +91,25 @@ class Wiring:
             at += length
         return pieces[0] if len(pieces) == 1 else f"[{listed(pieces)}]"
 
+    def registers(self) -> Iterator[tuple[range, str]]:
+        """The level's own flip-flops, in runs that one `dff` can make, each with its target."""
+        first, initial = self._circuit.first_flip_flop, self._circuit.initial.tolist()
+
+        def run_of(entry: tuple[int, int]) -> tuple[int, ...]:
+            index, node = entry
+            if (slot := self._homes.get(node)) is None:
+                return (node,)
+            kind = self._signal_of(slot), initial[node - first] < 0, index // _WIDEST_REGISTER
+            return node - index, slot - index, *kind
+
+        for _, run in groupby(enumerate(self._flip_flops), run_of):
+            nodes = [node for _, node in run]
+            many = len(nodes) > 1
+            target = (
+                self._stated(self._homes[nodes[0]], len(nodes)) if many else self.bits[nodes[0]]
+            )
+            yield range(nodes[0] - first, nodes[-1] + 1 - first), target
+
     def connections(self) -> Iterator[str]:
         """A statement for each run of slots that nothing else drives."""
         loose = (slot for slot in range(len(self._nodes)) if slot not in self._driven)
@@ -96,7 +122,11 @@ class Wiring:
         """The nodes that something at this level reads or names."""
         circuit = self._circuit
         read = circuit.sources[np.repeat(own[circuit.first_neuron :], np.diff(circuit.starts))]
-        given = (group.nodes[:, : group.circuit.first_neuron].ravel() for group in circuit.copies)
+        given = [
+            group.nodes[:, : group.circuit.first_flip_flop].ravel() for group in circuit.copies
+        ]
+        given.append(circuit.next_state[own[circuit.first_flip_flop : circuit.first_memory_bit]])
+        given += [np.array([*m.address, *m.data, m.write]) for m in self._memories]
         return {*self._nodes, *np.concatenate([read, *given]).tolist()}
 
     def _targets(self, part: Part, needed: set[int]) -> list[str]:
@@ -106,23 +136,34 @@ class Wiring:
             nodes = part.nodes[local].tolist()
             made = [
                 bit
-                for bit in np.flatnonzero(local >= part.circuit.first_neuron).tolist()
+                for bit in np.flatnonzero(local >= part.circuit.first_flip_flop).tolist()
                 if nodes[bit] in needed and nodes[bit] not in self._homes
             ]
-            if not made:
-                targets.append("_")
-                continue
-            start = self._buses.get(
-                tuple(nodes), self._first_slot.get(nodes[made[0]], -1) - made[0]
-            )
-            if not self._is_free(start, nodes):
-                start = len(self._nodes)
-                self._add_signal(self._made_up_name(nodes[made[0]]), nodes)
-            self._driven.update(range(start, start + len(nodes)))
-            for bit in made:
-                self._homes.setdefault(nodes[bit], start + bit)
-            targets.append(self._slice(start, start + len(nodes)))
+            start = self._claim(nodes, made) if made else None
+            targets.append("_" if start is None else self._slice(start, start + len(nodes)))
         return targets
+
+    def _memory_target(self, memory: Memory) -> str:
+        width = len(memory.out)
+        start = self._claim(memory.out.tolist(), range(width))
+        return self._stated(start, width) if memory.is_ram else self._slice(start, start + width)
+
+    def _claim(self, nodes: list[int], made: Sequence[int]) -> int:
+        """The first of the slots that a bus drives. They become the homes of its bits `made`."""
+        start = self._buses.get(tuple(nodes), self._first_slot.get(nodes[made[0]], -1) - made[0])
+        if not self._is_free(start, nodes):
+            start = len(self._nodes)
+            self._add_signal(self._made_up_name(nodes[made[0]]), nodes)
+        self._driven.update(range(start, start + len(nodes)))
+        for bit in made:
+            self._homes.setdefault(nodes[bit], start + bit)
+        return start
+
+    def _stated(self, start: int, width: int) -> str:
+        """A target whose width is plain to see, since feedback could leave it open."""
+        target = self._slice(start, start + width)
+        is_bare = target == self._names[self._signal_of(start)]
+        return f"{target}[0:{width}]" if is_bare and start >= self._first_inner else target
 
     def _is_free(self, start: int, nodes: list[int]) -> bool:
         """Whether the slots from `start` on are undriven bits of one signal, and hold `nodes`."""
@@ -143,7 +184,7 @@ class Wiring:
         self._starts.append(len(self._nodes))
 
     def _made_up_name(self, node: int) -> str:
-        name = f"n{node - self._circuit.first_neuron}"
+        name = f"n{node - self._circuit.first_flip_flop}"
         while name in self._taken:
             name += "_"
         return name

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from itertools import count
@@ -10,11 +11,12 @@ from itertools import count
 from circuitnet.formats.cnet.syntax import PRIMITIVES
 from circuitnet.formats.cnet.tokens import quote
 from circuitnet.formats.cnet.wiring import Wiring, listed
-from circuitnet.model.circuit import Circuit, Expectation
+from circuitnet.model.circuit import UNKNOWN, Circuit, Expectation, Memory
 from circuitnet.model.gates import gate_name
 from circuitnet.model.limits import limits
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.numbers import exact, spell
+from circuitnet.model.values import from_bits
 
 _INDENT = "    "
 _GATES = frozenset({"nand", "and", "or", "nor", "not"})  # those that are one neuron
@@ -61,25 +63,49 @@ def _definition(circuit: Circuit, names: Mapping[Circuit, str], gates: frozenset
     lines = [f"({listed(inputs)}) -> {_bare_list(outputs)}"]
     lines += _statements(circuit, names, gates)
     text = f"\n{_INDENT}".join(lines) + "\n"
-    tests = "".join(f"{_INDENT}{_test(test)}\n" for test in circuit.tests)
+    tests = "".join(f"{_INDENT}{line}\n" for test in circuit.tests for line in _test(test))
     return f"{text}\n{tests}" if tests else text
 
 
 def _statements(circuit: Circuit, names: Mapping[Circuit, str], gates: frozenset[str]) -> list[str]:
     wiring = Wiring(circuit)
     neurons = list(_neurons(circuit, wiring, gates))
+    registers = deque(_registers(circuit, wiring))
     lines: list[str] = []
     done = 0
-    # Parts are numbered by line, so they keep their order; neurons go between them by node.
+    # Parts are numbered by line, so they keep their order; the rest go between them by node.
     for part, targets in zip(circuit.parts.values(), wiring.targets, strict=True):
         if part.circuit.neuron_count:
             before = bisect_left(wiring.neurons, int(part.nodes[-1]), lo=done)
             lines += neurons[done:before]
             done = before
+        if part.circuit.flip_flop_count:
+            while registers and registers[0][0] < part.nodes[part.circuit.first_flip_flop]:
+                lines.append(registers.popleft()[1])
         inputs = part.circuit.input_nodes.values()
         arguments = [wiring.bus(part.nodes[nodes].tolist()) for nodes in inputs]
         lines.append(f"{_bare_list(targets)} = {quote(names[part.circuit])}({listed(arguments)})")
-    return [*lines, *neurons[done:], *wiring.connections()]
+    lines += neurons[done:]
+    lines += (f"{target} = {_memory(memory, wiring)}" for memory, target in wiring.memories)
+    return [*lines, *(line for _, line in registers), *wiring.connections()]
+
+
+def _registers(circuit: Circuit, wiring: Wiring) -> Iterator[tuple[int, str]]:
+    """Each `dff` line of the circuit's own level, after the node of its first flip-flop."""
+    stored, initial = circuit.next_state.tolist(), circuit.initial.tolist()
+    for run, target in wiring.registers():
+        bits = initial[run.start : run.stop]
+        init = "_" if bits[0] == UNKNOWN else _value(from_bits(bits))
+        arguments = wiring.bus(stored[run.start : run.stop]) + f", init={init}" * (init != "0")
+        yield circuit.first_flip_flop + run.start, f"{target} = dff({arguments})"
+
+
+def _memory(memory: Memory, wiring: Wiring) -> str:
+    address = wiring.bus(memory.address.tolist())
+    if memory.is_ram:
+        return f"ram({address}, {wiring.bus(memory.data.tolist())}, {wiring.bits[memory.write]})"
+    words = listed(list(map(str, memory.contents.tolist())))
+    return f"rom({address}, width={len(memory.out)}{f', data=[{words}]' * bool(words)})"
 
 
 def _neurons(circuit: Circuit, wiring: Wiring, gates: frozenset[str]) -> Iterator[str]:
@@ -121,9 +147,11 @@ def _number(number: Fraction) -> str:
     return text
 
 
-def _test(test: Expectation) -> str:
+def _test(test: Expectation) -> list[str]:
     inputs, outputs = (", ".join(map(_value, values)) for values in (test.inputs, test.outputs))
-    return " ".join(filter(None, ["test", inputs, "->", outputs]))
+    cycles = f"for {_value(test.cycles)}" * (test.cycles > 1)
+    line = " ".join(filter(None, ["test", inputs, "->", outputs, cycles]))
+    return ["test reset", line] if test.reset else [line]
 
 
 def _value(value: int | None) -> str:
