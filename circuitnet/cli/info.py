@@ -13,11 +13,12 @@ import numpy as np
 
 from circuitnet.cli import arguments
 from circuitnet.formats.lookup import find
-from circuitnet.model.circuit import FIRST_INPUT, Circuit
-from circuitnet.model.errors import listing, printable
+from circuitnet.model.circuit import FIRST_INPUT, UNKNOWN, Circuit
+from circuitnet.model.errors import listing, plural, printable
 from circuitnet.model.gates import and_gate, gate_name
 from circuitnet.model.names import node_names
 from circuitnet.model.neuron import Neuron
+from circuitnet.simulation.bus_names import bus_name
 
 _MOST_NAMES = 24  # in a line for people; JSON has them all
 
@@ -27,7 +28,7 @@ _MOST_NAMES = 24  # in a line for people; JSON has them all
 @click.option("--json", "as_json", is_flag=True, help="Write JSON, with no list cut short.")
 @arguments.top
 def command(spec: str, as_json: bool, top: str | None) -> None:
-    """Show ports, neurons, depth, parts and unused signals.
+    """Show ports, neurons, depth, storage, parts and unused signals.
 
     \b
     Examples:
@@ -54,7 +55,9 @@ def _facts(circuit: Circuit) -> dict[str, Any]:
         "kinds": dict((+kinds).most_common()),
         "connections": len(circuit.sources),
         "depth": circuit.depth,
-        "flip_flops": 0,
+        "flip_flops": circuit.flip_flop_count,
+        "unknown_initial": int(np.count_nonzero(circuit.initial == UNKNOWN)),
+        "memories": _memories(circuit),
         "parts": dict(parts.most_common()),
         "unused": _unused(circuit),
     }
@@ -69,10 +72,26 @@ def _kind(neuron: Neuron) -> str:
     return "threshold"
 
 
+def _memories(circuit: Circuit) -> list[dict[str, Any]]:
+    names = node_names(circuit) if circuit.memories else []
+    return [
+        {
+            "name": bus_name(names, memory.out.tolist()),
+            "kind": "ram" if memory.is_ram else "rom",
+            "words": memory.words,
+            "width": len(memory.out),
+        }
+        for memory in circuit.memories
+    ]
+
+
 def _unused(circuit: Circuit) -> list[str]:
-    """The input bits and neurons that nothing reads."""
+    """The input bits, flip-flops, memory bits and neurons that nothing reads."""
     unread = np.ones(circuit.node_count, bool)
     unread[:FIRST_INPUT] = unread[circuit.sources] = unread[circuit.output_nodes.nodes] = False
+    unread[circuit.next_state] = False
+    for memory in circuit.memories:
+        unread[memory.address] = unread[memory.data] = unread[memory.write] = False
     names = node_names(circuit) if unread.any() else []
     return [names[node] for node in np.flatnonzero(unread).tolist()]
 
@@ -86,6 +105,7 @@ def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
         "neurons": f"{facts['neurons']:,}{kinds}",
         "connections": f"{facts['connections']:,}",
         "depth": f"{facts['depth']:,}",
+        **_storage(facts),
         "parts": _counts(facts["parts"]),
         "unused": _names(facts["unused"]),
     }
@@ -98,6 +118,20 @@ def _lines(facts: Mapping[str, Any]) -> Iterator[str]:
             subsequent_indent=rest,
             break_on_hyphens=False,
         )
+
+
+def _storage(facts: Mapping[str, Any]) -> dict[str, str]:
+    rows = {}
+    if facts["flip_flops"]:
+        unknown = facts["unknown_initial"]
+        note = f" ({unknown:,} with an unknown initial value, taken as 0)" if unknown else ""
+        rows["flip-flops"] = f"{facts['flip_flops']:,}{note}"
+    if memories := [
+        f"{m['name']} ({m['kind']}, {plural(m['words'], 'word')} of {plural(m['width'], 'bit')})"
+        for m in facts["memories"]
+    ]:
+        rows["memories"] = _names(memories)
+    return rows
 
 
 def _ports(widths: Mapping[str, int]) -> str:

@@ -1,12 +1,10 @@
 """`circuitnet table`: the truth table, streamed."""
 
-import os
-
 import click
 
 from circuitnet.cli import arguments
+from circuitnet.cli.sinks import table_sink
 from circuitnet.formats.lookup import find
-from circuitnet.model.errors import printable
 from circuitnet.simulation.rows import RowWriter
 from circuitnet.simulation.truth_tables import TruthRows
 
@@ -29,10 +27,6 @@ def command(spec: str, csv: bool, probes: tuple[str, ...], radix: str, top: str 
     """
     rows = TruthRows(find(spec, top), probes)
     writer = RowWriter(rows.columns, len(rows.inputs), radix, csv=csv)
-    if csv:  # a file gets the names as they are, in UTF-8 whatever the locale
-        heading = printable(writer.heading) if os.isatty(1) else writer.heading
-        click.echo(heading.encode(errors="backslashreplace"))
-    else:
-        click.echo(writer.heading)
-    for block in rows:
-        click.echo(writer.rows(block), nl=False)
+    with table_sink(writer) as sink:
+        for block in rows:
+            sink(block)

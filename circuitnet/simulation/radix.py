@@ -24,7 +24,7 @@ def spell_value(value: int, width: int, radix: str = "dec") -> str:
         return f"{prefix}{value:0{-(-width // bits)}{prefix[1]}}"
     if width > 1 and radix == "signed":
         value -= value >> width - 1 << width
-    return str(Decimal(value))
+    return str(value if width <= 2000 else Decimal(value))  # `str` may refuse over 640 digits
 
 
 def assignments(
@@ -49,7 +49,7 @@ def spell_column(values: Array, width: int, radix: str, out: NDArray[np.uint8]) 
     `out` holds ASCII, and has `longest(width, radix)` columns.
     """
     if width == 1:
-        out[:, 0] = values + _ZERO
+        out[:, 0] = values.astype(np.uint8, copy=False) + _ZERO
     elif width > 64:
         text = "".join(spell_value(v, width, radix).rjust(out.shape[1]) for v in values.tolist())
         out[:] = np.frombuffer(text.encode(), np.uint8).reshape(out.shape)

@@ -31,7 +31,7 @@ class RowWriter:
         self, columns: Sequence[tuple[str, int]], divider: int, radix: str = "dec", *, csv: bool
     ) -> None:
         self._bits = [bits for _, bits in columns]
-        self._radix, self._csv = radix, csv
+        self._radix, self.is_csv = radix, csv
         fields = ["#" * longest(bits, radix) for bits in self._bits]
         if csv:
             self.heading = ",".join(csv_name(name) for name, _ in columns)
@@ -48,4 +48,4 @@ class RowWriter:
         text = np.tile(self._blank, (len(columns[0]), 1))
         for values, bits, field in zip(columns, self._bits, self._fields, strict=True):
             spell_column(values, bits, self._radix, text[:, field])
-        return text.tobytes().translate(None, b" ") if self._csv else text.tobytes()
+        return text.tobytes().translate(None, b" ") if self.is_csv else text.tobytes()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,6 +25,9 @@ from circuitnet.simulation.scalars import Scalars
 from circuitnet.simulation.signals import Signals
 from circuitnet.simulation.stimulus import stimulus
 from circuitnet.simulation.vectors import Vectors
+
+if TYPE_CHECKING:
+    from circuitnet.simulation.traces import Trace
 
 
 class Simulator:
@@ -129,6 +132,12 @@ class Simulator:
         """Any signal's value now, under the last inputs, or under zeros before there are any."""
         inputs = self._last_inputs() or dict.fromkeys(self.input_widths, 0)
         return self._signals.peek(self._state, inputs, name)
+
+    def trace(self, inputs: Any = None, /, **named: Any) -> Trace:
+        """What every neuron would do in the next cycle, under these inputs."""
+        from circuitnet.simulation.traces import trace_from
+
+        return trace_from(self._state, inputs, named)
 
     def poke(self, name: str, value: object) -> None:
         """Set a register: a signal that flip-flops drive."""

@@ -12,17 +12,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from circuitnet.engine.layers import Layers
-from circuitnet.model.circuit import Buses, Circuit
+from circuitnet.engine.state import State
+from circuitnet.model.circuit import Buses, Circuit, Memory
 from circuitnet.model.errors import CircuitError, plural, printable
 from circuitnet.model.gates import gate_name
 from circuitnet.model.names import find_signal, node_names
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.numbers import spell
-from circuitnet.model.values import from_bits, to_bits, unsigned
+from circuitnet.model.values import Array, check_range, from_bits
 from circuitnet.simulation.alignment import pad, widths_of
-from circuitnet.simulation.radix import assignments
+from circuitnet.simulation.bus_names import bus_name, buses_in
+from circuitnet.simulation.radix import assignments, spell_value
+from circuitnet.simulation.signals import Signals
 from circuitnet.simulation.stimulus import stimulus
 from circuitnet.simulation.table import Table
 
@@ -34,14 +36,20 @@ def trace(
     circuit: Circuit | Neuron, inputs: Mapping[str, Any] | None = None, /, **named: Any
 ) -> Trace:
     """Apply one input vector, and keep what every neuron did with it, in the first cycle."""
-    circuit = as_circuit(circuit)
-    widths, bits = circuit.inputs, []
-    for name, value in stimulus(circuit, inputs, named).items():
+    return trace_from(State.at_reset(as_circuit(circuit)), inputs, named)
+
+
+def trace_from(state: State, inputs: Any, named: Mapping[str, Any]) -> Trace:
+    """The trace of the cycle that starts in `state`, which stays as it is."""
+    circuit = state.circuit
+    if state.runs > 1:
+        raise CircuitError(f"a trace follows one run, not {state.runs:,}")
+    widths, values = circuit.inputs, stimulus(circuit, inputs, named)
+    for name, value in values.items():
         if not isinstance(value, int):
             raise CircuitError(f"a trace follows one vector, so {name!r} cannot be an array")
-        bits += to_bits(unsigned(value, widths[name], f"input {name!r}"), widths[name])
-    bits += (circuit.initial == 1).tolist()
-    return Trace(circuit, Layers(circuit).settle(np.array(bits, np.uint8).reshape(-1, 1))[:, 0])
+        check_range(value, widths[name], f"input {name!r}")
+    return Trace(circuit, Signals(circuit).settled(state, values)[:, 0])
 
 
 @dataclass(frozen=True)
@@ -102,11 +110,14 @@ class Trace:
         """The inputs, then each layer's neurons with their arithmetic, or the first `most`."""
         yield " ".join(["inputs:", *assignments(self.inputs, self.circuit.inputs, radix)])
         shown = self._in_order()[:most]
+        yield from self._stored(radix, most)
         rows = self._rows([node for _, node in shown])
         widths, previous = widths_of(rows), 0
         for (layer, node), (name, call, terms, total) in zip(shown, rows, strict=True):
-            if layer == 1 != previous:  # the first heading also says what the columns are
-                yield "layer 1" + pad("w*x + b", sum(widths[:3]) + 1) + pad("> 0?", widths[3] + 10)
+            if not previous:  # the first heading also says what the columns are
+                title = f"layer {layer}"
+                terms_title = pad("w*x + b", sum(widths[:3]) + 8 - len(title))
+                yield title + terms_title + pad("> 0?", widths[3] + 10)
             elif layer != previous:
                 yield f"layer {layer}"
             previous = layer
@@ -116,6 +127,7 @@ class Trace:
             )
         if left_out := self.circuit.neuron_count - len(shown):
             yield f"... and {plural(left_out, 'more neuron')}; print() shows them all"
+        yield from self._clock_edge(radix, most)
 
     def __str__(self) -> str:
         return self._text(None)
@@ -126,6 +138,39 @@ class Trace:
     def _text(self, most: int | None) -> str:
         outputs = " ".join(["outputs:", *assignments(self.outputs, self.circuit.outputs)])
         return "\n".join([*self.lines(most=most), outputs])
+
+    def _stored(self, radix: str, most: int | None) -> Iterator[str]:
+        """What the flip-flops hold, and what each memory reads."""
+        if self.circuit.flip_flop_count:
+            nodes = np.arange(self.circuit.first_flip_flop, self.circuit.first_memory_bit)
+            yield f"flip-flops: {self._registers(nodes, radix, most)}"
+        for memory in self.circuit.memories[:most]:
+            kind = "ram" if memory.is_ram else "rom"
+            yield f"{kind}: {self._word(memory, memory.out, radix)}"
+
+    def _clock_edge(self, radix: str, most: int | None) -> Iterator[str]:
+        """What is stored when the cycle ends."""
+        circuit = self.circuit
+        stored = [self._registers(circuit.next_state, radix, most)] * bool(circuit.flip_flop_count)
+        written = [memory for memory in circuit.memories if self.values[memory.write]]
+        stored += [self._word(memory, memory.data, radix) for memory in written[:most]]
+        if circuit.is_clocked:
+            yield f"at the clock edge: {' '.join(stored) or 'nothing is written'}"
+
+    def _registers(self, nodes: Array, radix: str, most: int | None) -> str:
+        """Each bus of flip-flops, with the value of their counterparts among `nodes`."""
+        names = self._names[self.circuit.first_flip_flop : self.circuit.first_memory_bit]
+        buses = list(buses_in(names))
+        shown = [f"{printable(name)}={self._spell(nodes[at], radix)}" for name, at in buses[:most]]
+        return " ".join(shown + ["..."] * (len(shown) < len(buses)))
+
+    def _word(self, memory: Memory, nodes: Array, radix: str) -> str:
+        name = printable(bus_name(self._names, memory.out.tolist()))
+        address = self._spell(memory.address, "dec" if radix == "signed" else radix)
+        return f"{name}@{address}={self._spell(nodes, radix)}"
+
+    def _spell(self, nodes: Array, radix: str) -> str:
+        return spell_value(from_bits(self.values[nodes].tolist()), len(nodes), radix)
 
     def _rows(self, nodes: list[int]) -> list[tuple[str, str, str, str]]:
         """Each neuron's name, what it reads, its sum written out, and the total."""
@@ -141,8 +186,8 @@ class Trace:
 
     def _in_order(self) -> list[tuple[int, int]]:
         """Each neuron's layer and node."""
-        layers = self.circuit.layers
-        nodes = np.argsort(layers, kind="stable")[self.circuit.first_neuron :]
+        layers, first = self.circuit.layers, self.circuit.first_neuron
+        nodes = first + np.argsort(layers[first:], kind="stable")
         return list(zip(layers[nodes].tolist(), nodes.tolist(), strict=True))
 
     def _ports(self, ports: Buses) -> dict[str, int]:
@@ -153,17 +198,21 @@ class Trace:
         return node_names(self.circuit)
 
     def _repr_html_(self) -> str:
+        from html import escape
+
+        storage = [*self._stored("dec", _GLANCE), *self._clock_edge("dec", _GLANCE)]
         shown = self._in_order()[:_GLANCE]
         nodes = [node for _, node in shown]
         cells = np.array(self._rows(nodes), object).reshape(-1, 4).T
-        columns = dict(zip(("neuron", "gate", "w·x + b", "sum"), cells, strict=True))
-        columns = {"layer": [layer for layer, _ in shown], **columns, "output": self.values[nodes]}
+        named = dict(zip(("neuron", "gate", "w·x + b", "sum"), cells, strict=True))
+        columns = {"layer": [layer for layer, _ in shown], **named, "output": self.values[nodes]}
         ports = Table({name: [value] for name, value in self.inputs.items()})
         results = Table({name: [value] for name, value in self.outputs.items()})
         left_out = self.circuit.neuron_count - len(shown)
         return (
             f"<p>inputs</p>{ports._repr_html_()}\n{Table(columns, divider=3)._repr_html_()}\n"
             + f"<p>... and {plural(left_out, 'more neuron')}</p>" * bool(left_out)
+            + "".join(f'<p class="tex2jax_ignore mathjax_ignore">{escape(s)}</p>' for s in storage)
             + f"<p>outputs</p>{results._repr_html_()}"
         )
 

@@ -11,12 +11,8 @@ from circuitnet.model.limits import limits
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.values import Array
-from circuitnet.simulation.simulator import Simulator
+from circuitnet.simulation.streams import Inputs, Stream
 from circuitnet.simulation.table import Table
-
-# Rows times bits in a block: enough to repay a call of the simulator, and still fit in cache.
-_BLOCK_BITS = 2**21
-_FEWEST_ROWS = 64
 
 
 def truth_table(circuit: Circuit | Neuron, probes: str | Iterable[str] = ()) -> Table:
@@ -46,20 +42,16 @@ class TruthRows:
         self._bits = sum(self.inputs.values())
         what = f"input bits for a truth table of {circuit.title}"
         limits.check("truth_table_bits", self._bits, what)
-        self._simulator = Simulator(circuit, probes=probes, compact=True)
-        self.columns = [*self.inputs.items(), *self._simulator.output_widths.items()]
+        self._stream = Stream(circuit, probes)
+        self.columns = self._stream.columns
         self.count = 1 << self._bits
 
     def __iter__(self) -> Iterator[list[Array]]:
         if not self.columns:
             return
-        row_bits = sum(bits for _, bits in self.columns)
-        step = max(_FEWEST_ROWS, 1 << (_BLOCK_BITS // row_bits).bit_length() >> 1)
-        for start in range(0, self.count, step):
-            inputs = self._vectors(start, min(start + step, self.count))
-            outputs = self._simulator.simulate(inputs)
-            # A circuit without inputs gives single values.
-            yield [*inputs.values(), *map(np.atleast_1d, outputs.values())]
+        for start in range(0, self.count, self._stream.block_rows):
+            stop = min(start + self._stream.block_rows, self.count)
+            yield self._stream.rows(Inputs(stop - start, self._vectors(start, stop)))
 
     def _vectors(self, start: int, stop: int) -> dict[str, Array]:
         rows = np.arange(start, stop, dtype=np.min_scalar_type(self.count))

@@ -14,27 +14,43 @@ from circuitnet.model.limits import limits
 
 PathLike = str | os.PathLike[str]
 
-_outputs: ContextVar[tuple[PathLike, ...]] = ContextVar("outputs", default=())
+_outputs: ContextVar[tuple[tuple[PathLike, list[CircuitError]], ...]] = ContextVar(
+    "outputs", default=()
+)
 
 
 @contextmanager
 def sparing_inputs(*outputs: PathLike | None) -> Iterator[None]:
     """Inside, it is an error to read any of `outputs`, under any name: writing would destroy it."""
-    token = _outputs.set((*_outputs.get(), *(o for o in outputs if o and os.path.isfile(o))))
+    refused: list[CircuitError] = []
+    spared = [(output, refused) for output in outputs if output and os.path.isfile(output)]
+    token = _outputs.set((*_outputs.get(), *spared))
     try:
         yield
     finally:
         _outputs.reset(token)
+    if refused:  # the caller went on after the error, and must not now write
+        raise refused[0]
+
+
+def spare(status: os.stat_result) -> None:
+    """Refuse to read the file with this status if it is about to be written."""
+    for output, refused in _outputs.get():
+        if os.path.samestat(status, os.stat(output)):
+            refused.append(
+                CircuitError(f"cannot write {os.fspath(output)}: it is one of the inputs")
+            )
+            raise refused[0]
 
 
 @contextmanager
-def reading(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
-    """Open a file within the size limit: as bytes, or as text however it was saved."""
+def reading(path: PathLike, *, binary: bool = False, streamed: bool = False) -> Iterator[IO[Any]]:
+    """Open a file as bytes, or as text however it was saved. Only a `streamed` one may be huge."""
     try:
-        limits.check("file_bytes", os.stat(path).st_size, f"bytes in {os.fspath(path)}")
-        for output in _outputs.get():
-            if os.path.samefile(path, output):
-                raise CircuitError(f"cannot write {os.fspath(output)}: it is one of the inputs")
+        status = os.stat(path)
+        spare(status)
+        if not streamed:
+            limits.check("file_bytes", status.st_size, f"bytes in {os.fspath(path)}")
         with (
             open(path, "rb") if binary else open(path, encoding="utf-8-sig", errors="replace") as f
         ):

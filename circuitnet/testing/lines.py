@@ -1,55 +1,135 @@
-"""Running a circuit's `test` lines."""
+"""Running a circuit's `test` lines. In a clocked circuit they follow each other in time."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from circuitnet.model.circuit import Circuit, Expectation
-from circuitnet.model.errors import Problem
-from circuitnet.simulation.radix import assignments
-from circuitnet.simulation.simulator import simulate
+from circuitnet.model.errors import MOST_PROBLEMS, Problem
+from circuitnet.model.values import Array
+from circuitnet.simulation.streams import Inputs, Stream, unsigned_type
+from circuitnet.testing.results import Progress, Result, comparison, quietly
+
+_LONG = 256  # cycles, from which a line repays calls of its own
 
 
 @dataclass(frozen=True)
 class Failure:
-    """A test line, and the outputs that the circuit gave instead."""
+    """A test line, and the outputs that the circuit gave instead.
+
+    The first wrong `cycle` is counted from 1 at reset, and `turn` from 1 at the line's start.
+    """
 
     circuit: Circuit
     test: Expectation
     outputs: Mapping[str, int]
+    cycle: int = 1
+    turn: int = 1
 
     def __str__(self) -> str:
         circuit, test = self.circuit, self.test
+        title = f"{circuit.title} fails this test"
+        if circuit.is_clocked:
+            title += f" in cycle {self.cycle:,}"
+            title += f" ({self.turn:,} of this line's {test.cycles:,})" * (test.cycles > 1)
         inputs = dict(zip(circuit.inputs, test.inputs, strict=True))
-        wanted = zip(circuit.outputs, test.outputs, strict=True)
-        expected = {name: value for name, value in wanted if value is not None}
-        actual = {name: self.outputs[name] for name in expected}
-        lines = [
-            f"{circuit.title} fails this test",
-            " ".join(["    inputs:  ", *assignments(inputs, circuit.inputs)]).rstrip(),
-            " ".join(["    expected:", *assignments(expected, circuit.outputs)]),
-            " ".join(["    actual:  ", *assignments(actual, circuit.outputs)]),
-        ]
-        return str(Problem("\n".join(lines), circuit.source, test.line))
+        widths = circuit.inputs | circuit.outputs
+        text = comparison(title, inputs, _expected(circuit, test), self.outputs, widths)
+        return str(Problem(text, circuit.source, test.line))
 
 
-def failures(circuit: Circuit) -> list[Failure]:
+def check_lines(circuit: Circuit, progress: Progress = quietly) -> Result:
+    """The circuit's own test lines, as a record for a report."""
+    failed = failures(circuit, progress)
+    shown = list(map(str, failed[:MOST_PROBLEMS]))
+    return Result(circuit.title, len(circuit.tests) - len(failed), len(failed), shown)
+
+
+def failures(circuit: Circuit, progress: Progress = quietly) -> list[Failure]:
     """The circuit's own test lines that do not hold, in order."""
-    tests = circuit.tests
-    if not tests:
-        return []
-    columns = zip(*(test.inputs for test in tests), strict=True)
-    results = simulate(circuit, dict(zip(circuit.inputs, columns, strict=True)))
-    # A circuit without inputs gives single values.
-    outputs = {name: np.broadcast_to(v, len(tests)).tolist() for name, v in results.items()}
-    return [
-        Failure(circuit, test, {name: column[row] for name, column in outputs.items()})
-        for row, test in enumerate(tests)
-        if any(
-            expected is not None and expected != column[row]
-            for expected, column in zip(test.outputs, outputs.values(), strict=True)
+    return list(_Session(circuit, progress).failures()) if circuit.tests else []
+
+
+class _Session:
+    """Short lines run together, as arrays. A long one holds its inputs, a block at a time."""
+
+    def __init__(self, circuit: Circuit, progress: Progress) -> None:
+        self._circuit, self._progress, self._clocked = circuit, progress, circuit.is_clocked
+        self._stream = Stream(circuit)
+        self._total = sum(map(self._length, circuit.tests))
+        self._done = self._since_reset = 0
+
+    def failures(self) -> Iterator[Failure]:
+        for tests in self._batches():
+            if tests[0].reset and self._clocked:
+                self._stream.simulator.reset()
+                self._since_reset = 0
+            yield from (
+                self._long(tests[0]) if self._length(tests[0]) >= _LONG else self._short(tests)
+            )
+
+    def _length(self, test: Expectation) -> int:
+        return test.cycles if self._clocked else 1
+
+    def _batches(self) -> Iterator[list[Expectation]]:
+        batch: list[Expectation] = []
+        room = 0
+        for test in self._circuit.tests:
+            length = self._length(test)
+            if test.reset or length > room or length >= _LONG:
+                yield from [batch] if batch else []
+                batch, room = [], 0 if length >= _LONG else self._stream.block_rows
+            batch.append(test)
+            room -= length
+        yield batch
+
+    def _short(self, tests: Sequence[Expectation]) -> Iterator[Failure]:
+        lengths = list(map(self._length, tests))
+        owners = np.repeat(np.arange(len(tests)), lengths)
+        columns = zip(
+            self._stream.inputs.items(), zip(*(t.inputs for t in tests), strict=True), strict=True
         )
-    ]
+        inputs = {name: np.array(v, unsigned_type(width))[owners] for (name, width), v in columns}
+        actual = self._stream.outputs(Inputs(len(owners), inputs))
+        wrong = np.zeros(len(owners), bool)
+        for got, wanted in zip(
+            actual.values(), zip(*(t.outputs for t in tests), strict=True), strict=True
+        ):
+            checked = np.array([value is not None for value in wanted])[owners]
+            wrong |= checked & (got != np.array([v or 0 for v in wanted], got.dtype)[owners])
+        rows, starts = np.flatnonzero(wrong), np.cumsum([0, *lengths]).tolist()
+        for row in rows[np.diff(owners[rows], prepend=-1) > 0].tolist():
+            yield self._failure(tests[owners[row]], actual, row, row - starts[owners[row]])
+        self._advance(len(owners))
+
+    def _long(self, test: Expectation) -> Iterator[Failure]:
+        inputs = dict(zip(self._stream.inputs, test.inputs, strict=True))
+        expected, start = _expected(self._circuit, test), self._done
+        for block in self._stream.held(inputs, test.cycles):
+            if expected:
+                actual = self._stream.outputs(block)
+                wrong = np.logical_or.reduce([actual[name] != v for name, v in expected.items()])
+                if wrong.any():
+                    row = int(wrong.argmax())
+                    yield self._failure(test, actual, row, self._done - start + row)
+                    expected = {}  # a line fails once, but later ones need all its cycles run
+            else:
+                self._stream.simulator.run(block.rows, inputs)
+            self._advance(block.rows)
+
+    def _failure(self, test: Expectation, actual: dict[str, Array], row: int, turn: int) -> Failure:
+        outputs = {name: int(values[row]) for name, values in actual.items()}
+        return Failure(self._circuit, test, outputs, self._since_reset + row + 1, turn + 1)
+
+    def _advance(self, cycles: int) -> None:
+        self._done += cycles
+        self._since_reset += cycles
+        self._progress(self._done / self._total, 1)
+
+
+def _expected(circuit: Circuit, test: Expectation) -> dict[str, int]:
+    wanted = zip(circuit.outputs, test.outputs, strict=True)
+    return {name: value for name, value in wanted if value is not None}

@@ -128,6 +128,8 @@ def test_info_counts_what_was_written(cli):
         "connections": 15,
         "depth": 4,
         "flip_flops": 0,
+        "unknown_initial": 0,
+        "memories": [],
         "parts": {"half_adder": 1},
     }
     assert "\ninputs       a[3], b\n" in cli("info", "c.cnet").out

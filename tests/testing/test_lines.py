@@ -1,5 +1,7 @@
 """Test lines pass and fail as they should, and a failure says where and how."""
 
+import pytest
+
 import circuitnet as cn
 from circuitnet.testing.lines import failures
 
@@ -37,3 +39,28 @@ def test_a_circuit_without_inputs_can_be_tested():
     net.test([], [5])
     net.test([], [4])
     assert [failure.test.outputs for failure in failures(net.build())] == [(4,)]
+
+
+COUNTER = "circuit c(enable) -> q[20]\n  q = counter(0, 0, enable, n=20)\n"
+
+
+def test_clocked_lines_follow_each_other_until_a_reset():
+    tests = (
+        "test 1 -> _ for 5\ntest 0 -> 5 for 3\ntest 1 -> 5\ntest reset\ntest 1 -> 0\ntest 1 -> 7"
+    )
+    [failure] = failures(cn.parse(COUNTER + tests))
+    assert str(failure).startswith("<text>:8: c fails this test in cycle 2\n")
+
+
+@pytest.mark.parametrize("cycles", [5, 300, 700_000])
+def test_a_line_fails_once_in_its_first_wrong_cycle_and_still_runs_to_its_end(cycles):
+    tests = f"test 0 -> 0 for {cycles}\ntest 1 -> 0 for {cycles}\ntest 1 -> {cycles}"
+    [failure] = failures(cn.parse(COUNTER + tests))
+    assert f"in cycle {cycles + 2:,} (2 of this line's {cycles:,})\n" in str(failure)
+    assert failure.outputs == {"q": 1}
+
+
+def test_a_fault_late_in_a_long_line_is_found():
+    text = "circuit c() -> full\n full = and_reduce(counter(0, 0, 1, n=22))\n test -> 0 for 5000000"
+    [failure] = failures(cn.parse(text))
+    assert failure.cycle == failure.turn == 2**22

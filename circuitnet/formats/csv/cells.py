@@ -21,6 +21,8 @@ _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,. '\xa0\u202f’])[0-9]{3}(\1[0-9
 
 def read_cell(cell: str, delimiter: str, what: str = "the cell") -> int | None:
     """The cell's integer, or None for `x` and `-`."""
+    if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < 600:
+        return int(cell)
     text = cell.strip().removeprefix("'").replace("−", "-")
     if not text:
         raise CircuitError(f"{what} is empty")

@@ -28,6 +28,7 @@ class Header:
     end: int
     numbered: bool  # each row starts with its number, under no name, as pandas writes it
     notes: frozenset[int]  # the columns that hold remarks, by their index in `names`
+    numeric: frozenset[int]  # those with a number near the top, unless their name starts with #
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,13 @@ def find_header(lines: Sequence[str], source: Source, expected: Collection[str] 
     below = [other for other in rows if other.line > row.line]
     numbered = 0 not in row.cells and _counts_rows(below)
     notes = frozenset(i for i, at in enumerate(row.cells) if _holds_notes(below, at, delimiter))
-    return Header(delimiter, names, tuple(row.cells), row.line, row.end, numbered, notes)
+    numeric = frozenset(
+        index
+        for index, place in enumerate(row.cells)
+        if not names[index].startswith("#")
+        and any(is_number(other.cells.get(place, ""), delimiter) for other in below)
+    )
+    return Header(delimiter, names, tuple(row.cells), row.line, row.end, numbered, notes, numeric)
 
 
 def locate(names: Sequence[str], columns: Sequence[str]) -> list[int | None]:

@@ -6,8 +6,8 @@ import csv
 import io
 import os
 import sys
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, islice
@@ -21,7 +21,7 @@ from circuitnet.formats.csv.header import find_header, split
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, printable
 from circuitnet.model.limits import limits
 from circuitnet.model.values import Array
-from circuitnet.system.files import PathLike, reading
+from circuitnet.system.files import PathLike, reading, spare
 
 HEAD_LINES = 100  # that are not blank, among which the header is looked for
 BLOCK_CHARACTERS = 2**19  # more would save calls, but the work would leave the cache
@@ -37,17 +37,27 @@ class Block:
 
 
 @contextmanager
-def open_table(path: PathLike, expected: Collection[str] = ()) -> Iterator[TableReader]:
-    """Open a file, or standard input for `-`. Names to expect let a header be all numbers."""
+def open_table(
+    path: PathLike, expected: Collection[str] = (), *, streamed: bool = False
+) -> Iterator[TableReader]:
+    """Open a file, or standard input for `-`. Names to expect let a header be all numbers.
+
+    A table may be of any size if it is `streamed`, which is to say that its rows are not kept.
+    """
     piped = path == "-"
     if piped and sys.stdin is None:
         raise CircuitError("cannot read standard input: it is closed")
-    with nullcontext(sys.stdin.buffer) if piped else reading(path, binary=True) as file:
+    # Closed, not exited, so that the caller's failure to write is not blamed on this file.
+    with closing(ExitStack()) as stack:
+        if piped:
+            file: IO[bytes] = sys.stdin.buffer
+            with suppress(io.UnsupportedOperation):
+                spare(os.fstat(file.fileno()))
+        else:
+            file = stack.enter_context(reading(path, binary=True, streamed=streamed))
         text = io.TextIOWrapper(file, "utf-8-sig", "replace", newline="")
-        try:
-            yield TableReader(text, "<stdin>" if piped else os.fspath(path), expected)
-        finally:
-            text.detach()
+        stack.callback(text.detach)
+        yield TableReader(text, "<stdin>" if piped else os.fspath(path), expected)
 
 
 class TableReader:
@@ -69,17 +79,32 @@ class TableReader:
         """An error at a line of this table."""
         return CircuitError(Problem(message, self.source, line))
 
+    def position(self) -> tuple[int, int | None]:
+        """How many bytes have been read, and of how many. A pipe tells neither."""
+        with suppress(OSError):
+            handle = self._file.fileno()
+            return os.lseek(handle, 0, os.SEEK_CUR), os.fstat(handle).st_size or None
+        return 0, None
+
     def blocks(self, columns: Sequence[int] | None = None) -> Iterator[Block]:
         """The rows, in these columns or all. Other columns may hold any text."""
         columns = range(len(self.names)) if columns is None else columns
-        while text := self._pending + self._file.read(BLOCK_CHARACTERS) + self._line():
+        # Each column costs some calls a block, so a table of many columns needs longer blocks.
+        size = BLOCK_CHARACTERS * min(1 + len(columns) // 100, 8)
+        while text := self._pending + self._read(self._file.read, size) + self._line():
             self._pending = ""
             block = self._at_once(text, columns) or self._cell_by_cell(text, columns)
             if block.lines.size:
                 yield block
 
+    def _read(self, read: Callable[[int], str], size: int) -> str:
+        try:
+            return read(size)
+        except OSError as error:
+            raise CircuitError(f"cannot read {self.source.name}: {error.strerror}") from None
+
     def _line(self) -> str:
-        line = self._file.readline(limits.table_line + 1)
+        line = self._read(self._file.readline, limits.table_line + 1)
         limits.check("table_line", len(line), f"characters in a line of {self.source.name}")
         return line
 

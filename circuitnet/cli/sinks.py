@@ -1,0 +1,31 @@
+"""Where the rows of a run go. A sink takes block after block: an array for each column."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+
+from circuitnet.model.errors import printable
+from circuitnet.model.values import Array
+from circuitnet.simulation.rows import RowWriter
+from circuitnet.system.files import writing
+
+Sink = Callable[[Sequence[Array]], None]
+
+
+@contextmanager
+def table_sink(writer: RowWriter, path: str = "-") -> Iterator[Sink]:
+    """A table in a file, whole or not at all, or for `-` on standard output. It is UTF-8."""
+    with nullcontext(sys.stdout.buffer) if path == "-" else writing(path, binary=True) as file:
+        # A file gets the names as they are. They wait for rows, since the first may be refused.
+        heading = printable(writer.heading) if writer.is_csv and file.isatty() else writer.heading
+        waiting = [f"{heading}\n".encode(errors="backslashreplace")]
+
+        def write(columns: Sequence[Array]) -> None:
+            file.write(waiting.pop() if waiting else b"")
+            file.write(writer.rows(columns) if columns else b"")
+            file.flush()
+
+        yield write
+        write([])

@@ -1,0 +1,121 @@
+"""A table as a circuit's vectors: a column for each input and, maybe, the outputs to expect."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from circuitnet.formats.csv.header import locate
+from circuitnet.formats.csv.reader import TableReader, open_table
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, Problems, listing, suggest
+from circuitnet.model.names import find_signal
+from circuitnet.model.values import Array, bounds, check_range, fits
+from circuitnet.system.files import PathLike
+
+
+@dataclass(frozen=True)
+class VectorBlock:
+    """Some rows, as unsigned values that fit their ports."""
+
+    lines: Array
+    inputs: dict[str, Array]
+    expected: dict[str, Array]
+    unchecked: dict[str, Array]  # where an expected cell is `x` or `-`
+
+
+@contextmanager
+def open_vectors(
+    path: PathLike, circuit: Circuit, held: Collection[str] = ()
+) -> Iterator[VectorTable]:
+    """Open a table of any length, or `-`. It has no column for the inputs that are `held`."""
+    with open_table(path, [*circuit.inputs, *circuit.outputs], streamed=True) as table:
+        yield VectorTable(table, circuit, held)
+
+
+class VectorTable:
+    """`inputs` and `expected` give the column of each input, and of each output or inner signal."""
+
+    def __init__(self, table: TableReader, circuit: Circuit, held: Collection[str]) -> None:
+        self.table, self._circuit = table, circuit
+        self.widths = circuit.inputs | circuit.outputs
+        self.inputs: dict[str, int] = {}
+        self.expected: dict[str, int] = {}
+        problems = Problems(table.source)
+        with problems.at(table.header.line):
+            self._match(held)
+        problems.check()
+
+    def blocks(self, *, expected: bool) -> Iterator[VectorBlock]:
+        """The rows, once. Unless it is `expected`, nothing but the inputs is read."""
+        outputs = self.expected if expected else {}
+        names, split = [*self.inputs, *outputs], len(self.inputs)
+        for block in self.table.blocks([*self.inputs.values(), *outputs.values()]):
+            problems = Problems(self.table.source)
+            for index, (name, values) in enumerate(zip(names, block.values, strict=True)):
+                if index < split and block.unchecked[index].any():
+                    message = f"input {name!r} needs a value; only an output can be x or -"
+                    problems.add(message, int(block.lines[block.unchecked[index].argmax()]))
+                if not fits(values, self.widths[name]):
+                    least, most = bounds(self.widths[name])
+                    row = np.argmax((values < least) | (values > most))
+                    with problems.at(int(block.lines[row])):
+                        check_range(int(values[row]), self.widths[name], f"column {name!r}")
+            problems.check()
+            columns = list(map(_unsigned, block.values, map(self.widths.__getitem__, names)))
+            yield VectorBlock(
+                block.lines,
+                dict(zip(self.inputs, columns, strict=False)),
+                dict(zip(outputs, columns[split:], strict=True)),
+                dict(zip(outputs, block.unchecked[split:], strict=True)),
+            )
+
+    def _match(self, held: Collection[str]) -> None:
+        circuit, names = self._circuit, self.table.names
+        ports = [*circuit.inputs, *circuit.outputs]
+        found = locate(ports, names)
+        split = len(circuit.inputs)
+        self.inputs = _present(dict(zip(ports[:split], found, strict=False)))
+        self.expected = _present(dict(zip(ports[split:], found[split:], strict=True)))
+        spare = sorted(set(range(len(names))) - set(found))
+        if both := [name for name in held if name in self.inputs]:
+            raise CircuitError(f"input {both[0]!r} is given both as a value and as a column")
+        if missing := [
+            name for name in ports[:split] if name not in self.inputs and name not in held
+        ]:
+            which = f"input {missing[0]!r}" if len(missing) == 1 else f"inputs {listing(missing)}"
+            hint = suggest(missing[0], (names[column] for column in spare))
+            hint = hint or f"; the columns are {listing(names)}"
+            raise CircuitError(f"there is no column for {which} of {circuit.title}{hint}")
+        for column in spare:
+            if column in self.table.header.numeric:
+                self._match_signal(column)
+
+    def _match_signal(self, column: int) -> None:
+        """Numbers under a name that is no port's are an inner signal's, or else a mistake."""
+        circuit, name = self._circuit, self.table.names[column]
+        if name in self.widths:
+            raise CircuitError(f"there is more than one column for {name!r}")
+        try:
+            self.widths[name] = len(find_signal(circuit, name))
+        except CircuitError:
+            hint = suggest(name, circuit.outputs.keys() - self.expected.keys())
+            raise CircuitError(
+                f"column {name!r} holds numbers, but {circuit.title} has no such port or signal"
+                + (hint or "; remove the column, or start its name with #")
+            ) from None
+        self.expected[name] = column
+
+
+def _present(columns: Mapping[str, int | None]) -> dict[str, int]:
+    return {name: column for name, column in columns.items() if column is not None}
+
+
+def _unsigned(values: Array, width: int) -> Array:
+    mask = (1 << width) - 1
+    if width > 64 or values.dtype == object:
+        values = values.astype(object) & mask
+    return values if width > 64 else values.astype(np.min_scalar_type(mask)) & mask

@@ -1,0 +1,52 @@
+"""Holding a circuit to a few kinds of primitive, as an exercise may ask."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator
+
+import numpy as np
+
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, Problem, listing, suggest
+from circuitnet.model.gates import gate_name
+from circuitnet.testing.results import Result
+
+PRIMITIVES = ("nand", "and", "or", "nor", "not", "threshold", "dff", "ram", "rom")
+
+
+def read_primitives(text: str) -> list[str]:
+    """The names in `nand,dff`."""
+    names = [name.strip().lower() for name in text.split(",")]
+    for name in names:
+        if name not in PRIMITIVES:
+            hint = suggest(name, PRIMITIVES) or f"; they are {listing(PRIMITIVES, len(PRIMITIVES))}"
+            raise CircuitError(f"there is no primitive named {name!r}{hint}")
+    return names
+
+
+def refusal(circuit: Circuit, allowed: Collection[str] | None) -> Result | None:
+    """A failure if the circuit, or any part of it, has a primitive that is not allowed."""
+    if allowed is None:
+        return None
+    first: dict[str, int] = {}
+    for name, line in sorted(_uses(circuit), key=lambda use: use[1]):
+        first.setdefault(name, line)
+    only = f"but only {listing(allowed, len(PRIMITIVES))} may be used"
+    problems = [
+        str(Problem(f"{circuit.title} uses {name!r}, {only}", circuit.source, line))
+        for name, line in first.items()
+        if name not in allowed
+    ]
+    return Result(circuit.title, 0, 1, ["\n".join(problems)]) if problems else None
+
+
+def _uses(circuit: Circuit) -> Iterator[tuple[str, int]]:
+    """Each kind of primitive, with a line that makes it or a part that holds it, or else 0."""
+    order = np.argsort(circuit.lines, kind="stable")
+    kinds, firsts = np.unique(circuit.kinds[order], return_index=True)
+    for kind, line in zip(kinds.tolist(), circuit.lines[order[firsts]].tolist(), strict=True):
+        yield gate_name(circuit.neurons[kind]) or "threshold", line
+    for memory in circuit.memories:
+        yield "ram" if memory.is_ram else "rom", memory.line
+    if circuit.flip_flop_count:
+        yield "dff", 0

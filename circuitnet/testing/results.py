@@ -1,0 +1,67 @@
+"""What any runner of tests hands to the report and to JUnit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from circuitnet.model.errors import CircuitError
+from circuitnet.simulation.radix import assignments
+
+# A runner calls this now and then, with how much it has done, and of how much if that is known.
+Progress = Callable[[float, float | None], None]
+
+
+def quietly(done: float, total: float | None) -> None:
+    """Progress that nobody watches."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """The checks of one circuit, table or script. `failures` tells of the first that failed."""
+
+    name: str
+    passed: int = 0
+    failed: int = 0
+    failures: Sequence[str] = ()
+    note: str = ""  # what was left unchecked
+
+
+@dataclass(frozen=True)
+class Suite:
+    """The results from one file, or the error that stopped it. Each check is a `unit`."""
+
+    path: str
+    results: Sequence[Result] = ()
+    error: CircuitError | None = None
+    unit: str = "test"
+    seconds: float = 0
+
+    @property
+    def passed(self) -> int:
+        return sum(result.passed for result in self.results)
+
+    @property
+    def failed(self) -> int:
+        return sum(result.failed for result in self.results)
+
+
+def comparison(
+    title: str,
+    inputs: Mapping[str, int],
+    expected: Mapping[str, int],
+    actual: Mapping[str, int],
+    widths: Mapping[str, int],
+) -> str:
+    """A failure in words: the inputs, then expected above actual, each port under itself."""
+    rows = [
+        assignments({name: row[name] for name in expected}, widths) for row in (expected, actual)
+    ]
+    room = [max(map(len, pair)) for pair in zip(*rows, strict=True)]
+
+    def line(label: str, cells: Iterable[str]) -> str:
+        return " ".join([f"    {label:9}", *cells]).rstrip()
+
+    wanted, got = (map(str.ljust, row, room) for row in rows)
+    given = line("inputs:", assignments(inputs, widths))
+    return "\n".join([title, given, line("expected:", wanted), line("actual:", got)])
