@@ -19,12 +19,15 @@ _HOMES = {
     "formats.files": ["load", "parse", "save"],
     "formats.graphs": ["from_networkx", "to_networkx"],
     "formats.lookup": ["example"],
+    "formats.matrices": ["matrices"],
     "simulation.packing": ["pack", "unpack"],
     "simulation.simulator": ["Simulator", "simulate"],
     "simulation.table": ["Table"],
     "simulation.traces": ["Trace", "trace"],
     "simulation.truth_tables": ["truth_table"],
+    "transforms.forcing": ["force"],
     "transforms.nand": ["to_nand"],
+    "transforms.regrouping": ["regroup"],
     "transforms.two_layer": ["two_layer"],
     "diagrams.diagram": ["Diagram", "draw"],
     "learn.plots": ["plot"],
@@ -42,6 +45,7 @@ if TYPE_CHECKING:
     from circuitnet.formats.graphs import from_networkx as from_networkx
     from circuitnet.formats.graphs import to_networkx as to_networkx
     from circuitnet.formats.lookup import example as example
+    from circuitnet.formats.matrices import matrices as matrices
     from circuitnet.learn.plots import plot as plot
     from circuitnet.model.circuit import Circuit as Circuit
     from circuitnet.model.errors import CircuitError as CircuitError
@@ -63,7 +67,9 @@ if TYPE_CHECKING:
     from circuitnet.simulation.traces import Trace as Trace
     from circuitnet.simulation.traces import trace as trace
     from circuitnet.simulation.truth_tables import truth_table as truth_table
+    from circuitnet.transforms.forcing import force as force
     from circuitnet.transforms.nand import to_nand as to_nand
+    from circuitnet.transforms.regrouping import regroup as regroup
     from circuitnet.transforms.two_layer import two_layer as two_layer
 else:
     __all__ = sorted([*_PACKAGES, *(name for names in _HOMES.values() for name in names)])

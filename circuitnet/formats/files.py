@@ -45,6 +45,7 @@ FORMATS = {
     "pla": Format("pla", writes=True),
     "aag": Format("aiger", binary=True, writes=True, writer="write_text"),
     "aig": Format("aiger", binary=True, writes=True),
+    "onnx": Format("onnx", binary=True, reads=False, writes=True),
 }
 
 

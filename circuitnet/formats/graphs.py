@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Container, Hashable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from itertools import count
@@ -11,6 +11,7 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from circuitnet.formats.graph_storage import Storage, describe_storage
 from circuitnet.formats.ports import add_inputs, add_outputs, distinct
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.errors import CircuitError, Problems, suggest
@@ -26,7 +27,8 @@ def to_networkx(circuit: Circuit | Neuron) -> nx.DiGraph:
     """A node for each input bit and neuron, under its name, and an edge for each connection.
 
     Nodes have a `layer`, neurons a `bias`, and edges a `weight`. The graph's `inputs` and
-    `outputs` map each port to its nodes, low bit first.
+    `outputs` map each port to its nodes, low bit first. A flip-flop names the node that it
+    `stores`, and has no edge from it, so the graph has no cycle.
     """
     circuit = as_circuit(circuit)
     names = node_names(circuit)
@@ -37,9 +39,10 @@ def to_networkx(circuit: Circuit | Neuron) -> nx.DiGraph:
     for side, ports in (("inputs", circuit.input_nodes), ("outputs", circuit.output_nodes)):
         graph.graph[side] = {port: [names[n] for n in bus.tolist()] for port, bus in ports.items()}
     for constant in range(FIRST_INPUT):
-        if constant in circuit.sources or constant in circuit.output_nodes.nodes:
+        if any(constant in nodes for nodes in _reads(circuit)):
             graph.add_node(names[constant], layer=0, constant=constant)
-    graph.add_nodes_from(names[FIRST_INPUT : circuit.first_neuron], layer=0)
+    graph.add_nodes_from(names[FIRST_INPUT : circuit.first_flip_flop], layer=0)
+    describe_storage(circuit, graph, names)
 
     biases = [_plain(neuron.bias) for neuron in circuit.neurons]
     weights = [[{"weight": _plain(w)} for w in neuron.weights] for neuron in circuit.neurons]
@@ -54,6 +57,12 @@ def to_networkx(circuit: Circuit | Neuron) -> nx.DiGraph:
         edges += [(source, names[node], data) for source, data in merged.items()]
     graph.add_edges_from(edges)
     return graph
+
+
+def _reads(circuit: Circuit) -> Iterator[Container[int]]:
+    yield from (circuit.sources, circuit.output_nodes.nodes, circuit.next_state)
+    for memory in circuit.memories:
+        yield from (memory.address, memory.data, [memory.write] * memory.is_ram)
 
 
 def _merge(reads: list[str], neuron: Neuron) -> dict[str, dict[str, Any]]:
@@ -88,20 +97,25 @@ def from_networkx(graph: nx.DiGraph) -> Circuit:
     nets = netlist.nets
     names = dict(zip(graph, distinct([str(node) for node in graph]), strict=True))
     net_of = _constants(graph)
+    storage = Storage(graph, netlist)
+    net_of |= storage.net_of
     inputs = _add_inputs(nets, graph, names, net_of)
     neurons = [node for node in graph if node not in net_of]
     net_of.update(zip(neurons, count(nets.count)))
     _add_neurons(nets, graph, neurons, net_of)
+    storage.connect(net_of)
+    inner = [*storage.net_of, *neurons]
 
     if "outputs" in graph.graph:
         for port, nodes in _listed(graph, "outputs").items():
             nets.output(port, [net_of[node] for node in nodes])
     else:
-        sinks = {names[node]: net_of[node] for node in neurons if not graph.succ[node]}
+        unread = (node for node in inner if not graph.succ[node] and node not in storage.read)
+        sinks = {names[node]: net_of[node] for node in unread}
         others = set(names.values()) - sinks.keys()
         add_outputs(nets, [(name, net, 0) for name, net in sinks.items()], inputs, others)
     port_bits = {net for bus in nets.outputs.values() for net in bus}
-    for node in neurons:
+    for node in inner:
         taken = names[node] in nets.inputs or names[node] in nets.outputs
         if net_of[node] not in port_bits and not taken:
             nets.name(names[node], (net_of[node],))

@@ -34,6 +34,7 @@ def covers_of(circuit: Circuit, nodes: Iterable[int], *, inverted: bool = True) 
 
     With `inverted=False` every cover lists where its node is 1, as a PLA must.
     """
+    circuit.refuse_clocked("they are no function of its inputs alone")
     nodes = list(nodes)
     aig = Aig(len(circuit.input_nodes.nodes))
     literals = lower(circuit, aig, aig.inputs)

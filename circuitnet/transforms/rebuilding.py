@@ -158,7 +158,7 @@ class Rebuild:
         add_flip_flops(end)
 
     def _parts(self) -> list[Part]:
-        """The parts in the order in which they were added, which need not be that of their lines."""
+        """The parts in the order in which they were added, whatever their lines are."""
         groups = self.circuit.copies
         places = sorted(
             p for g in groups for p in zip(g.lines.tolist(), g.order.tolist(), strict=True)

@@ -3,39 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from operator import itemgetter
+
+import numpy as np
 
 from circuitnet.logic.collapse import covers_of
 from circuitnet.logic.covers import Cover, Cube, all_of
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
-from circuitnet.model.netlist import Netlist, as_circuit
+from circuitnet.model.names import all_signals
+from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
+from circuitnet.transforms.rebuilding import Rebuild
 
 
 def two_layer(circuit: Circuit | Neuron) -> Circuit:
-    """The same function, ports and tests, at most two neurons deep.
+    """The same ports, tests and function, at most two neurons deep between any stored values.
 
-    An output that is no deeper than that already keeps its neurons.
+    A signal that is no deeper than that already keeps its neurons.
     """
-    circuit = as_circuit(circuit)
-    net = Netlist(circuit.name, sizes=circuit.sizes)
-    nets = net.nets
-    inputs = [bit for port, width in circuit.inputs.items() for bit in nets.input(port, width)]
-    made = dict(enumerate([*range(FIRST_INPUT), *inputs]))
-    outputs = dict.fromkeys(circuit.output_nodes.nodes.tolist())
-    deep = [node for node in outputs if circuit.layers[node] > 2]
-    covers = covers_of(circuit, deep) if deep else []
-    kept = {node for node in outputs.keys() - deep if node not in made}
-    kept |= {source for node in kept for source in circuit.reads(node).tolist()}
-    for node in sorted(kept - made.keys()):
-        sources = [made[source] for source in circuit.reads(node).tolist()]
-        made[node] = nets.neuron(circuit.neuron(node), sources)
-    made.update(zip(deep, add_covers(covers, inputs, nets.neuron), strict=True))
-    for port, nodes in circuit.output_nodes.items():
-        nets.output(port, [made[node] for node in nodes.tolist()])
-    for test in circuit.tests:
-        net.test(test.inputs, test.outputs)
-    return net.build()
+    return _TwoLayers(as_circuit(circuit), flat=True).build()
+
+
+class _TwoLayers(Rebuild):
+    def add_logic(self) -> None:
+        circuit, first = self.circuit, self.circuit.first_neuron
+        # Without parts the nodes keep their numbers, so an error can use the circuit's names.
+        logic = replace(self.logic()[0], output_nodes=circuit.output_nodes, signals=circuit.signals)
+        needed = dict.fromkeys(node for node in self.needed.tolist() if node >= first)
+        deep = [node for node in needed if logic.layers[node] > 2]
+        covers = covers_of(logic, deep) if deep else []
+        kept = needed.keys() - deep
+        kept |= {read for node in kept for read in logic.reads(node).tolist() if read >= first}
+        self.copy_neurons(np.array(sorted(kept), np.int32))
+        self.nets.line = 0
+        given = self.net_of[FIRST_INPUT:first].tolist()
+        self.net_of[deep] = add_covers(covers, given, self.nets.neuron)
+        if first > circuit.first_flip_flop:
+            self._name_what_is_stored()
+
+    def _name_what_is_stored(self) -> None:
+        """The parts are gone, but their registers and memories keep their paths."""
+        circuit = self.circuit
+        for name, nodes in all_signals(circuit):
+            if circuit.first_flip_flop <= nodes.min() and nodes.max() < circuit.first_neuron:
+                self.nets.names.setdefault(name, self.net_of[nodes].tolist())
 
 
 def add_covers(

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import circuitnet as cn
-from tests.strategies import circuits, reference
+from tests.strategies import circuits, clocked_circuits, reference
+from tests.transforms.comparing import assert_same_behaviour
 
 awkward_names = st.sampled_from(["0", "1", "a", "a[0]", "a[1]", "a_2", "n0", "n1", "a.n0", "é"])
 
@@ -114,3 +115,22 @@ def test_a_faulty_graph_is_told_in_its_own_names(change, message):
 def test_an_undirected_graph_is_refused():
     with pytest.raises(cn.CircuitError, match="expected a networkx DiGraph, not a Graph"):
         cn.from_networkx(nx.Graph())
+
+
+@given(clocked_circuits() | clocked_circuits(awkward_names))
+def test_flip_flops_and_memories_survive_a_round_trip_through_an_acyclic_graph(circuit):
+    graph = cn.to_networkx(circuit)
+    layer = graph.nodes(data="layer")
+    assert all(layer[source] < layer[target] for source, target in graph.edges)
+    again = cn.from_networkx(graph)
+    assert repr(again) == repr(circuit)
+    assert_same_behaviour(again, circuit)
+
+
+def test_a_flip_flop_made_by_hand_delays_its_node():
+    graph = nx.DiGraph()
+    graph.add_nodes_from(["d", ("q", {"stores": "d", "init": 1})])
+    assert cn.simulate(cn.from_networkx(graph), d=[0, 1, 0])["q"].tolist() == [1, 0, 1]
+    graph.nodes["q"]["stores"] = "e"
+    with pytest.raises(cn.CircuitError, match="flip-flop 'q': stores names 'e', which is no node"):
+        cn.from_networkx(graph)

@@ -4,7 +4,8 @@ from hypothesis import given, settings
 
 import circuitnet as cn
 from circuitnet.logic import collapse
-from tests.strategies import circuits
+from tests.strategies import circuits, clocked_circuits
+from tests.transforms.comparing import assert_same_behaviour
 
 
 def assert_same(one, other):
@@ -60,3 +61,28 @@ def test_a_shallow_output_keeps_its_neuron_and_its_tests():
 def test_too_many_terms_are_counted_and_refused():
     with pytest.raises(cn.CircuitError, match=f"too many terms: {2**39:,}.*limits.terms"):
         cn.two_layer(cn.builders.parity(40))
+
+
+@settings(max_examples=40, deadline=None, derandomize=True)
+@given(clocked_circuits())
+def test_a_clocked_circuit_has_two_layers_between_its_stored_values(circuit):
+    made = cn.two_layer(circuit)
+    assert_same_behaviour(made, circuit)
+    assert (made.flip_flop_count, len(made.memories)) == (
+        circuit.flip_flop_count,
+        len(circuit.memories),
+    )
+    depths = [0] * made.first_neuron
+    for node in range(made.first_neuron, made.node_count):
+        depths.append(1 + max((depths[source] for source in made.reads(node)), default=0))
+    assert max(depths) <= 2
+
+
+def test_a_register_inside_a_part_keeps_its_path():
+    cell = cn.Netlist("cell")
+    cell.output("y", cell.add(cn.NOT, cell.name("kept", cell.dff(cell.input("d")))))
+    net = cn.Netlist()
+    net.output("y", net.add(cell.build(), net.input("a")))
+    simulator = cn.Simulator(cn.two_layer(net.build()))
+    simulator.poke("cell.kept", 1)
+    assert simulator.simulate(a=0) == {"y": 0}

@@ -1,0 +1,93 @@
+"""A circuit as the weight matrices and bias vectors of a neural network."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import chain, pairwise
+
+import numpy as np
+
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import plural
+from circuitnet.model.indexing import positions, starts_of
+from circuitnet.model.limits import limits
+from circuitnet.model.netlist import as_circuit
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import Array
+from circuitnet.transforms.without_memories import without_memories
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """Neuron `rows[k]` of this layer gives the weight `weights[k]` to node `columns[k]`."""
+
+    rows: Array
+    columns: Array
+    weights: Array
+    biases: Array
+    shape: tuple[int, int]  # this layer's neurons, and all earlier nodes
+
+    def dense(self) -> Array:
+        """The whole matrix, with its zeros."""
+        limits.check("result_bytes", 8 * self.shape[0] * self.shape[1], "bytes in a dense matrix")
+        matrix = np.zeros(self.shape, self.weights.dtype)
+        matrix[self.rows, self.columns] = self.weights
+        return matrix
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Matrices:
+    """The nodes are the constants 0 and 1, the input bits, the flip-flops, then layer by layer."""
+
+    layers: list[Layer]
+    inputs: dict[str, Array]  # each port's nodes, low bit first
+    outputs: dict[str, Array]
+    next_state: Array  # the node that each flip-flop stores
+    initial: Array
+
+    def __repr__(self) -> str:
+        neurons = sum(layer.shape[0] for layer in self.layers)
+        return f"<Matrices: {plural(neurons, 'neuron')} in {plural(len(self.layers), 'layer')}>"
+
+
+def matrices(circuit: Circuit | Neuron) -> Matrices:
+    """Each layer's integer weights, as coordinates over all earlier nodes, and its biases."""
+    circuit = without_memories(as_circuit(circuit))
+    first = circuit.first_neuron
+    order = np.argsort(circuit.layers[first:], kind="stable")
+    index_of = np.arange(circuit.node_count)
+    index_of[first + order] = np.arange(first, circuit.node_count)
+    sources, weights, biases = connections(circuit, order)
+    rows = np.repeat(np.arange(len(order)), np.diff(circuit.starts)[order])
+    rows, columns, weights = _merged(rows, index_of[sources], weights)
+
+    bounds = starts_of(np.bincount(circuit.layers[first:])[1:])
+    spans = zip(pairwise(bounds.tolist()), pairwise(rows.searchsorted(bounds)), strict=True)
+    layers = [
+        Layer(rows[i:j] - a, columns[i:j], weights[i:j], biases[a:b], (b - a, first + a))
+        for (a, b), (i, j) in spans
+    ]
+    inputs, outputs = (
+        {port: index_of[nodes] for port, nodes in side.items()}
+        for side in (circuit.input_nodes, circuit.output_nodes)
+    )
+    return Matrices(layers, inputs, outputs, index_of[circuit.next_state], circuit.initial.clip(0))
+
+
+def connections(circuit: Circuit, neurons: Array) -> tuple[Array, Array, Array]:
+    """The sources and integer weights of these neurons, one after another, and their biases."""
+    exact = np.int64 if all(neuron.reach < 2**63 for neuron in circuit.neurons) else object
+    integers = [neuron.integers for neuron in circuit.neurons]
+    table: Array = np.array([*chain.from_iterable(weights for weights, _ in integers)], exact)
+    biases: Array = np.array([bias for _, bias in integers], exact)
+    kinds, starts = circuit.kinds[neurons], starts_of(len(weights) for weights, _ in integers)
+    sources = circuit.sources[positions(circuit.starts, neurons)]
+    return sources, table[positions(starts, kinds)], biases[kinds]
+
+
+def _merged(rows: Array, columns: Array, weights: Array) -> tuple[Array, Array, Array]:
+    """One entry for each place, though a neuron may read a node several times."""
+    order = np.lexsort((columns, rows))
+    rows, columns = rows[order], columns[order]
+    firsts = np.flatnonzero(np.diff(rows, prepend=-1) | np.diff(columns, prepend=-1))
+    return rows[firsts], columns[firsts], np.add.reduceat(weights[order], firsts)

@@ -1,0 +1,94 @@
+"""A circuit with some signals stuck at values."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+
+from circuitnet.model.circuit import FIRST_INPUT, Circuit, Part
+from circuitnet.model.errors import CircuitError, CircuitWarning
+from circuitnet.model.names import find_signal
+from circuitnet.model.netlist import as_circuit, constant
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import whole
+from circuitnet.transforms.rebuilding import Rebuild
+
+
+def force(circuit: Circuit | Neuron, values: Mapping[str, int]) -> Circuit:
+    """The circuit in which whatever read a named signal reads its value instead.
+
+    Nothing is simplified, and the tests are kept, so they show whether they catch the fault.
+    """
+    circuit = as_circuit(circuit)
+    # Only the parts that hold a stuck node are made anew, each after those inside it.
+    levels = [_Forced(circuit, _stuck_nodes(circuit, values))]
+    for level in levels:
+        levels += level.inner_levels()
+    for level in reversed(levels):
+        level.result = level.build()
+    return levels[0].result
+
+
+def _stuck_nodes(circuit: Circuit, values: Mapping[str, int]) -> dict[int, int]:
+    if not isinstance(values, Mapping):
+        raise CircuitError(f"give each signal's value, as in {{'carry': 0}}, not {values!r:.60}")
+    stuck: dict[int, int] = {}
+    name_of: dict[int, str] = {}
+    for name, given in values.items():
+        value = whole(given, f"the value of {name!r}")
+        if not isinstance(name, str) or not isinstance(value, int):
+            raise CircuitError(
+                f"a signal's name and one number are needed, not {name!r}: {given!r:.60}"
+            )
+        nodes = find_signal(circuit, name).tolist()
+        for node, bit in zip(nodes, constant(value, len(nodes), f"signal {name!r}"), strict=True):
+            if node < FIRST_INPUT and node != bit:
+                raise CircuitError(
+                    f"{name!r} is wired to the constant {node}, so it cannot be forced"
+                )
+            if stuck.setdefault(node, bit) != bit:
+                raise CircuitError(
+                    f"{name_of[node]!r} and {name!r} force the same wire to both 0 and 1"
+                )
+            name_of[node] = name
+    return stuck
+
+
+class _Forced(Rebuild):
+    def __init__(self, circuit: Circuit, stuck: dict[int, int]) -> None:
+        super().__init__(circuit)
+        self.result = circuit
+        self._stuck = stuck
+        self._inner: dict[str, _Forced] = {}
+
+    def inner_levels(self) -> list[_Forced]:
+        bit_of = np.full(self.circuit.node_count, -1)
+        bit_of[list(self._stuck)] = list(self._stuck.values())
+        for part in self.circuit.parts.values():
+            first = part.circuit.first_flip_flop
+            nodes = first + np.flatnonzero(bit_of[part.nodes[first:]] >= 0)
+            if len(nodes):
+                stuck = zip(nodes.tolist(), bit_of[part.nodes[nodes]].tolist(), strict=True)
+                self._inner[part.name] = _Forced(part.circuit, dict(stuck))
+        return list(self._inner.values())
+
+    def replacement(self, part: Part) -> Circuit:
+        return self._inner[part.name].result if part.name in self._inner else part.circuit
+
+    def add_logic(self) -> None:
+        self.copy_neurons(self.neurons, self._stuck)
+
+    def add_outputs(self) -> None:
+        """An output may share an input's name only while it is that input."""
+        circuit = self.circuit
+        for old, nodes in circuit.output_nodes.items():
+            name, nets = old, self.net_of[nodes].tolist()
+            if nets != [*self.nets.inputs.get(old, nets)]:
+                taken = {*circuit.inputs, *circuit.outputs, *circuit.signals, *self.nets.outputs}
+                while name in taken:
+                    name += "_"
+                message = f"output {old!r} is no longer the input of that name, so it is {name!r}"
+                warnings.warn(message, CircuitWarning, stacklevel=4)
+            self.nets.output(name, nets)
