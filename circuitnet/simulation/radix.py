@@ -13,6 +13,7 @@ from circuitnet.model.values import Array
 
 RADIXES = ("dec", "bin", "hex", "signed")
 _PREFIXED = {"bin": ("0b", 1), "hex": ("0x", 4)}  # the prefix, and the bits in a digit
+_SURE_BITS = 2000  # beyond them, `str` may refuse an integer
 _DIGITS = np.frombuffer(b"0123456789abcdef", np.uint8)
 _SPACE, _MINUS, _ZERO = np.frombuffer(b" -0", np.uint8)
 
@@ -24,7 +25,7 @@ def spell_value(value: int, width: int, radix: str = "dec") -> str:
         return f"{prefix}{value:0{-(-width // bits)}{prefix[1]}}"
     if width > 1 and radix == "signed":
         value -= value >> width - 1 << width
-    return str(value if width <= 2000 else Decimal(value))  # `str` may refuse over 640 digits
+    return str(value if width <= _SURE_BITS else Decimal(value))
 
 
 def assignments(
@@ -51,7 +52,11 @@ def spell_column(values: Array, width: int, radix: str, out: NDArray[np.uint8]) 
     if width == 1:
         out[:, 0] = values.astype(np.uint8, copy=False) + _ZERO
     elif width > 64:
-        text = "".join(spell_value(v, width, radix).rjust(out.shape[1]) for v in values.tolist())
+        numbers, room = values.tolist(), out.shape[1]
+        if radix == "dec" and width <= _SURE_BITS:
+            text = f"%{room}d" * len(numbers) % tuple(numbers)
+        else:
+            text = "".join(spell_value(number, width, radix).rjust(room) for number in numbers)
         out[:] = np.frombuffer(text.encode(), np.uint8).reshape(out.shape)
     else:
         values = values.astype(np.min_scalar_type((1 << width) - 1), copy=False)

@@ -14,6 +14,7 @@ import pytest
 
 import circuitnet as cn
 from tests.cli.test_commands import INVERTER, write
+from tests.formats.test_cases import netlists_with
 
 COUNT = ("counter:4", "d=0", "load=0", "enable=1")
 STORE = "circuit store(a[2], w) -> y[2]\n cells = ram(a, not(a), w)\n y = dff(cells, init=_)\n"
@@ -135,6 +136,14 @@ def test_a_bad_table_gets_a_message_and_nothing_is_written(cli, table, options, 
     status, out, err = cli("run", "adder:2", "--vectors", "t.csv", *options.split())
     assert (status, out, os.listdir(), Path("t.csv").read_text()) == (2, "", ["t.csv"], table)
     assert message in err
+
+
+@netlists_with(".csv")
+def test_each_case_passes_its_own_table(cli, path):
+    table = path.with_suffix(".csv")
+    status, out, _ = cli("test", str(path), "--vectors", str(table))
+    rows = len(table.read_text().splitlines()) - 1
+    assert (status, out.split("\n")[1]) == (0, f"{rows:,} passed, 0 failed")
 
 
 def test_a_failing_row_is_shown_with_its_inputs_and_both_results(cli):

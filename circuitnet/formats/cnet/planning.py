@@ -20,7 +20,7 @@ from circuitnet.formats.cnet.calls import (
 from circuitnet.formats.cnet.drivers import check_drivers, check_overlaps, span_of
 from circuitnet.formats.cnet.formulas import SizeUnknown, integer, neuron_of
 from circuitnet.formats.cnet.scopes import ONES, Scope
-from circuitnet.formats.cnet.storage import StorageCall
+from circuitnet.formats.cnet.storage import NOT_A_SIGNAL, StorageCall
 from circuitnet.formats.cnet.syntax import (
     CONNECT,
     JOIN,
@@ -31,10 +31,10 @@ from circuitnet.formats.cnet.syntax import (
     Instance,
     Integer,
     Operand,
+    Setting,
     Slice,
     Step,
     Target,
-    Text,
 )
 from circuitnet.formats.widths import WidthInference
 from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, brief, printable
@@ -210,12 +210,12 @@ class _Planner(WidthInference[Step, Key]):
 
     def _given(self, operand: Operand, step: Step) -> Given:
         try:
-            if isinstance(operand, Text):
-                raise CircuitError("text in quotes is not a signal; an odd name goes in backticks")
+            if isinstance(operand, Setting):
+                raise CircuitError(NOT_A_SIGNAL)
             if isinstance(operand, Integer):
                 return Constant(integer(operand.formula, self.sizes))
             if not isinstance(operand, Slice):
-                return self.widths.get(operand, UNKNOWN) if isinstance(operand, Key) else UNKNOWN
+                return self.widths.get(operand, UNKNOWN)
             width = self.widths.get(operand.name)
             if width == UNKNOWN or (width is None and operand.stop is None and not operand.is_bit):
                 return UNKNOWN
@@ -246,10 +246,17 @@ class _Planner(WidthInference[Step, Key]):
 
     def _shape_of_storage(self, step: Step, action: Call) -> Shape | None:
         check_targets(step, action.name, ["q" if action.name == "dff" else "word"])
-        if any(isinstance(item, Step) and item in self._counts for item in step.operands):
+        if self._counts and any(isinstance(o, Step) and o in self._counts for o in step.operands):
             raise CircuitError(_COUNT_OUTSIDE)
-        call = StorageCall(step, action, self.sizes, lambda operand: self._given(operand, step))
-        return call.shape(self._stated_width(step), self.scope)
+        given = [
+            operand if isinstance(operand, Setting) else self._given(operand, step)
+            for operand in step.operands
+        ]
+        wanted = self._stated_width(step) if Constant in map(type, given) else 1
+        key = (action, wanted, *given)
+        if key not in self._known:
+            self._known[key] = StorageCall(action, given, self.sizes).shape(wanted, self.scope)
+        return self._known[key]
 
     def _shape_of_count(self, step: Step, given: list[Given]) -> Shape | None:
         if step.targets is not None:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from circuitnet.formats.cnet.calls import UNKNOWN, Constant, FlipFlops, Given, Shape, Store
-from circuitnet.formats.cnet.formulas import integer
+from circuitnet.formats.cnet.formulas import SizeUnknown, integer
 from circuitnet.formats.cnet.scopes import Scope
-from circuitnet.formats.cnet.syntax import Call, Integer, Open, Operand, Step, Text, Words
+from circuitnet.formats.cnet.syntax import Call, Open, Setting, Text, Words
 from circuitnet.model import circuit
 from circuitnet.model.errors import CircuitError, brief, listing, suggest
 from circuitnet.model.netlist import constant, wrong_width
 from circuitnet.model.nets import check_memory
 from circuitnet.model.values import unsigned
+
+NOT_A_SIGNAL = "text in quotes is not a signal; an odd name goes in backticks"
 
 # Each one's arguments in order, how many of them it must have, and a call to show.
 _SIGNATURES = {
@@ -23,14 +25,14 @@ _SIGNATURES = {
 
 
 class StorageCall:
-    """One such call. `given` tells an operand's width or value."""
+    """One such call, given each operand's width, its value, or the setting that it is."""
 
     def __init__(
-        self, step: Step, call: Call, sizes: Mapping[str, int], given: Callable[[Operand], Given]
+        self, call: Call, given: Sequence[Given | Setting], sizes: Mapping[str, int]
     ) -> None:
-        self._name, self._sizes, self._given = call.name, sizes, given
-        self._places = _bind(call, len(step.operands))
-        self._operands = {name: step.operands[at] for name, at in self._places.items()}
+        self._name, self._sizes = call.name, sizes
+        self._places = _bind(call, len(given))
+        self._operands = {name: given[at] for name, at in self._places.items()}
         self._inputs: list[int | list[int]] = []
 
     def shape(self, wanted: int, scope: Scope) -> Shape | None:
@@ -79,7 +81,9 @@ class StorageCall:
 
     def _port(self, name: str, width: int | None) -> int:
         """Connect an input, and return its width. An integer takes `width`, or what it needs."""
-        given = self._given(self._operands[name])
+        given = self._operands[name]
+        if isinstance(given, Setting):
+            raise CircuitError(NOT_A_SIGNAL)
         if not isinstance(given, Constant):
             self._inputs.append(self._places[name])
             return given
@@ -89,13 +93,13 @@ class StorageCall:
         return width
 
     def _number(self, name: str, default: int) -> int:
-        operand = self._operands.get(name)
-        if operand is None:
-            return default
-        if not isinstance(operand, Integer):
-            hint = "; to set it while running, store mux(reset, d, value)" * (name == "init")
-            raise CircuitError(f"{name!r} of {self._name} is an integer, not a signal{hint}")
-        return integer(operand.formula, self._sizes)
+        given = self._operands.get(name, Constant(default))
+        if isinstance(given, Constant):
+            return given.value
+        if given == UNKNOWN:
+            raise SizeUnknown  # or else a mistake that has been reported
+        hint = "; to set it while running, store mux(reset, d, value)" * (name == "init")
+        raise CircuitError(f"{name!r} of {self._name} is an integer, not a signal{hint}")
 
 
 def _bind(call: Call, count: int) -> dict[str, int]:

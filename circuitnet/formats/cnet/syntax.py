@@ -41,7 +41,7 @@ class Text:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class Words:
     """The `data` of a rom."""
 
@@ -50,6 +50,9 @@ class Words:
 
 class Open:
     """The `_` of `init=_`: an initial value that is not known."""
+
+
+Setting = Text | Words | Open  # the arguments that are neither signals nor integers
 
 
 class Call(NamedTuple):
@@ -67,7 +70,7 @@ class Inequality(NamedTuple):
 
 JOIN, CONNECT = "join", "connect"  # `[a, b]`; and `y = a`
 
-Operand: TypeAlias = "str | Slice | Integer | Text | Words | Open | Step"
+Operand: TypeAlias = "str | Slice | Integer | Setting | Step"
 Target = str | Slice | None
 
 

@@ -14,6 +14,7 @@ from circuitnet.model.numbers import read_value
 from circuitnet.model.values import Array
 
 UNCHECKED = ("x", "X", "-")
+SURE_DIGITS = 640  # that `int` reads however Python is set up
 _WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0} | dict.fromkeys(UNCHECKED)
 _FLOAT = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,4})?")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,. '\xa0\u202f’])[0-9]{3}(\1[0-9]{3})*")  # noqa: RUF001
@@ -21,7 +22,7 @@ _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,. '\xa0\u202f’])[0-9]{3}(\1[0-9
 
 def read_cell(cell: str, delimiter: str, what: str = "the cell") -> int | None:
     """The cell's integer, or None for `x` and `-`."""
-    if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) < 600:
+    if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) <= SURE_DIGITS:
         return int(cell)
     text = cell.strip().removeprefix("'").replace("−", "-")
     if not text:

@@ -7,7 +7,7 @@ from functools import cache, partial
 
 import numpy as np
 
-from circuitnet.formats.csv.cells import UNCHECKED, column_of, read_cell
+from circuitnet.formats.csv.cells import SURE_DIGITS, UNCHECKED, column_of, read_cell
 from circuitnet.model.values import Array
 
 _NEWLINE, _QUOTE, _SPACE, _MINUS = b'\n" -'
@@ -49,6 +49,8 @@ class Grid:
         else:
             values, plain = self._integers(starts, ends)
             values[unchecked] = 0
+        if (ends - starts).max() > _MOST_DIGITS[10] and (wide := self._long_decimals(starts, ends)):
+            return column_of(wide), unchecked
         if (rest := np.flatnonzero(~(plain | unchecked))).size:
             read = cache(partial(read_cell, delimiter=self.delimiter))
             spans = zip(starts[rest].tolist(), ends[rest].tolist(), strict=True)
@@ -58,6 +60,15 @@ class Grid:
             merged[rest] = [cell or 0 for cell in cells]
             values = column_of(merged.tolist())
         return values, unchecked
+
+    def _long_decimals(self, starts: Array, ends: Array) -> list[int] | None:
+        """The values, if every cell is just digits, and none starts with a needless zero."""
+        cells = [self.text[a:b] for a, b in zip(starts.tolist(), ends.tolist(), strict=True)]
+        lengths = ends - starts
+        padded = (self.digits.take(starts) == 0) & (lengths > 1)
+        if padded.any() or lengths.max() > SURE_DIGITS or not all(map(bytes.isdigit, cells)):
+            return None
+        return list(map(int, cells))
 
     def _integers(self, starts: Array, ends: Array) -> tuple[Array, Array]:
         """Values of up to 64 bits in the first cell's radix, and which cells hold such a value."""
