@@ -7,7 +7,7 @@ from importlib import import_module
 
 from benchmarks.measure import Unavailable
 
-SUITES = ["packed", "arrays", "startup", "auto", "memory", "drawing", "learning", "tables"]
+SUITES = ["packed", "arrays", "startup", "loading", "auto", "memory", "drawing", "learning", "tables"]
 
 
 def main() -> None:

@@ -65,6 +65,11 @@ def replace_unfit(pattern: str, name: str) -> str:
     return re.sub(pattern, "_", name)
 
 
+def in_ascii(name: str) -> str:
+    """The name with `u00e9` for `é`, and so on, for formats in which ABC can read nothing else."""
+    return name if name.isascii() else "".join(c if c.isascii() else f"u{ord(c):04x}" for c in name)
+
+
 def bit_names(names: Sequence[str], widths: Iterable[int]) -> list[str]:
     """`a[0]`, `a[1]`, ... for a bus, and `a` itself for one bit."""
     return [

@@ -114,14 +114,14 @@ def test_gate_bytes_that_look_like_line_ends_are_gate_bytes():
         (b"aag 1 1 0 0 0|3", 2, "needs an even literal of 2 or more, not 3"),
         (b"aag 2 1 0 0 1|2|0 2 2", 3, "needs an even literal of 2 or more, not 0"),
         (b"aag 2 1 0 0 1|2|2 0 1", 3, "literal 2 is defined twice: first on line 2"),
-        (b"aag 3 1 0 1 1|2|6|6 2 5", 4, "literal 5 is read, but no input or gate defines it"),
+        (b"aag 3 1 0 1 1|2|6|6 2 5", 4, "literal 5 is read, but nothing defines it"),
         (b"aag 3 1 0 1 0|2|6", 3, "literal 6 is read, but"),
         (b"aag 2 0 0 1 2|2|2 4 4|4 3 1", 3, "loop literal 2 -> literal 4 (line 4) -> literal 2"),
         (b"aag 2 1 0 0 0|2|4 2 2", 3, "all that the header promised has been read"),
         (b"aag 1 1 0 0 0|2|i1 a", 3, "there is no i1 to name"),
         (b"aag 1 1 0 0 0|2|i0 a|i0 b", 4, "i0 is named twice"),
-        (b"aag 2 1 1 0 0|2|4 2 1", 3, "clocked circuits are not supported"),
-        (b"aig 2 0 2 0 0|2|4 4|", 2, "this one has 2 latches"),
+        (b"aag 2 1 1 0 0|2|4 2 2", 3, "reset value is 0, 1 or its own literal, 4, not 2"),
+        (b"aag 3 1 1 0 0|2|4 6", 3, "literal 6 is read, but nothing defines it"),
         (b"aig 2 1 0 0 1|\x00\x00", 2, "gate 1 of 1 is damaged"),
         (b"aig 2 1 0 0 1|\x02\x03", 2, "gate 1 of 1 is damaged"),
         (b"aig 2 1 0 0 1|\x82\x80\x80\x80\x80\x01\x00", 2, "gate 1 of 1 is damaged"),
@@ -134,3 +134,17 @@ def test_a_mistake_is_told_at_its_line(data, line, message):
     [problem] = raised.value.problems
     assert problem.line == line
     assert message in problem.message
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"aag 3 0 3 3 0\n2 3\n4 5 1\n6 1 6\n2\n4\n6\nl1 phase\n",
+        b"aig 3 0 3 3 0\n3\n5 1\n1 6\n2\n4\n6\nl1 phase\n",
+    ],
+)
+def test_a_latch_starts_at_its_reset_value(data):
+    simulator = cn.Simulator(cn.parse(data, "aag"))
+    assert simulator.peek("phase") == 1
+    cycles = [list(simulator.run(1).values()) for _ in range(3)]
+    assert cycles == [[0, 1, 0], [1, 0, 1], [0, 1, 1]]

@@ -145,10 +145,11 @@ def test_an_output_that_is_listed_again_gets_a_suffix():
         ("OUTPUT(z)", "nothing drives output 'z'"),
         ("y = XOR(a, y)", "a signal depends on itself, in the loop y -> y"),
         ("y = y", "a signal depends on itself, in the loop y -> y"),
-        ("y = DFF(a)", "clocked circuits are not supported, and this one has 1 flip-flop"),
+        ("y = DFF(ghost)", "'ghost' is read, but nothing drives it"),
         (
-            "y = DFFRSE(a, gnd, gnd, gnd, gnd)",
-            "clocked circuits are not supported, and this one has 1 flip-flop",
+            "y = DFFRSE(a, b, gnd, gnd, gnd)",
+            "DFFRSE with a reset, a set or an enable is not supported,"
+            " only the plain flip-flop DFFRSE(d, gnd, gnd, gnd, gnd)",
         ),
     ],
 )
@@ -181,3 +182,11 @@ def test_a_chain_of_100_001_inverters_loads_runs_and_saves(tmp_path):
     assert cn.simulate(circuit, n0=[0, 1])["n100001"].tolist() == [1, 0]
     cn.save(circuit, tmp_path / "chain.cnet")
     assert (tmp_path / "chain.cnet").read_text().count("not(") == 100_001
+
+
+@pytest.mark.parametrize(
+    ("gate", "first"), [("DFF(d)", 0), ("dff1(d)", 1), ("DFFRSE( d, gnd, gnd, gnd, gnd )", 0)]
+)
+def test_a_flip_flop_gives_what_it_read_a_cycle_before(gate, first):
+    circuit = bench("d", "q", f"q = {gate}")
+    assert cn.simulate(circuit, d=[1, 0, 1, 1])["q"].tolist() == [first, 1, 0, 1]

@@ -2,11 +2,12 @@
 
 import math
 import random
-import subprocess
+import re
 
 import pytest
 
 import circuitnet as cn
+from tests.formats.oracles import check_against_abc, random_rows, run, simulate_bits
 
 
 def numbers(bits, seed, count=100):
@@ -72,10 +73,6 @@ def as_blif(circuit):
     return "\n".join([*lines, ".end\n"])
 
 
-def run(*command, folder):
-    return subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120).stdout
-
-
 ISCAS = [17, 432, 499, 880, 1355, 1908, 2670, 3540, 5315, 6288, 7552]
 EPFL = "adder arbiter bar cavlc ctrl div i2c int2float log2 mem_ctrl multiplier sin voter"
 
@@ -116,3 +113,64 @@ def test_what_yosys_writes_is_read_with_its_buses(program, tmp_path, format):
     a, b = numbers(8, 1), numbers(8, 2)
     found = cn.simulate(cn.load(tmp_path / f"m.{format}"), a=a, b=b)["y"]
     assert found.tolist() == [x * y + 3 for x, y in zip(a, b, strict=True)]
+
+
+def files(corpus, pattern):
+    found = sorted(corpus.glob(pattern))
+    assert found
+    return found
+
+
+@pytest.mark.parametrize("pattern", ["*/*.bench", "*/*.blif", "epfl/*.aig"])
+def test_abc_simulates_each_file_as_we_do(corpus, program, tmp_path, pattern):
+    for path in files(corpus, pattern):
+        check_against_abc(
+            program("berkeley-abc", "yosys-abc", "abc"), cn.load(path), path, tmp_path
+        )
+
+
+def test_abc_simulates_each_pla_as_we_do(corpus, program, tmp_path):
+    abc = program("berkeley-abc", "yosys-abc", "abc")
+    for path in files(corpus, "*/*.pla"):
+        # ABC wants one cube to a line, in two words, and misreads `.type fr`.
+        text = re.sub("#.*", "", path.read_text())
+        i, o = (int(re.search(rf"\.{side} +(\d+)", text)[1]) for side in "io")
+        cubes = re.findall(f"(.{{{i}}})(.{{{o}}})", re.sub(r"\..*|[\s|]", "", text))
+        rows = [f"{a.replace('2', '-')} {re.sub('[^1]', '0', b)}" for a, b in cubes]
+        heading = re.findall(r"\.(?:i|o|ilb|ob) .*", text)
+        (tmp_path / "tidy.pla").write_text("\n".join([*heading, *rows, ".e\n"]))
+        check_against_abc(abc, cn.load(path), "tidy.pla", tmp_path, cycles=300)
+
+
+def with_everything_as_outputs(data):
+    """An AIGER file whose properties and next states are outputs too, which any tool can read."""
+    header, rest = data.split(b"\n", 1)
+    kind, *counts = header.split()
+    m, i, latches, o, a, b, c, j, f = [*map(int, counts), 0, 0, 0, 0][:9]
+    given = latches + i * (kind == b"aag")
+    *lines, rest = rest.split(b"\n", given + o + b + c + j)
+    sizes, lines = lines[len(lines) - j :], lines[: len(lines) - j]
+    *more, rest = rest.split(b"\n", sum(map(int, sizes)) + f)
+    lines += more + [line.split()[kind == b"aag"] for line in lines[given - latches : given]]
+    if kind == b"aag":
+        gates = b"".join(rest.splitlines(keepends=True)[:a])
+    else:
+        gates = re.match(rb"(?:[\x80-\xff]*[\x00-\x7f]){%d}" % (2 * a), rest)[0]
+    header = b"%b %d %d %d %d %d" % (kind, m, i, latches, len(lines) - given, a)
+    return b"\n".join([header, *lines, gates])
+
+
+def test_each_aiger_example_runs_as_in_abc_or_yosys(corpus, program, tmp_path):
+    abc = program("berkeley-abc", "yosys-abc", "abc")
+    for path in files(corpus, "aiger/*"):
+        plain = tmp_path / f"plain{path.suffix}"
+        plain.write_bytes(with_everything_as_outputs(path.read_bytes()))
+        circuit, exposed = cn.load(path), cn.load(plain)
+        rows = random_rows(sum(circuit.inputs.values()), 32)
+        pairs = zip(simulate_bits(circuit, rows), simulate_bits(exposed, rows), strict=True)
+        assert all(longer.startswith(row) for row, longer in pairs)
+        if path.suffix == ".aag":
+            script = "read_aiger -module_name m plain.aag; aigmap; write_aiger plain.aig"
+            run(program("yosys"), "-p", script, folder=tmp_path)
+        if exposed.outputs:
+            check_against_abc(abc, exposed, "plain.aig", tmp_path, by_name=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from circuitnet.formats.named_gates import NamedGates
-from circuitnet.formats.renaming import replace_unfit
+from circuitnet.formats.renaming import in_ascii, replace_unfit
 from circuitnet.model.circuit import Circuit
 
 
@@ -14,7 +14,7 @@ def write(circuit: Circuit) -> str:
     def spell(name: str) -> str:
         # ABC takes any line that starts with one of these words for a port.
         guard = "_" * (name.startswith(("INPUT", "OUTPUT")) and name not in inputs)
-        return guard + replace_unfit(r"[\s(),=#]", name)
+        return guard + replace_unfit(r"[\s(),=#]", in_ascii(name))
 
     net = NamedGates(circuit, spell, ".bench")
     names = net.signals

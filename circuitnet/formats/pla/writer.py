@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from circuitnet.formats.renaming import bit_names, port_names, replace_unfit
+from circuitnet.formats.renaming import bit_names, in_ascii, port_names, replace_unfit
 from circuitnet.logic.collapse import covers_of
 from circuitnet.logic.covers import Cube
 from circuitnet.model.circuit import Circuit
@@ -19,6 +19,7 @@ def write(circuit: Circuit) -> str:
     for output, cover in enumerate(covers):
         for cube in cover.cubes:
             users[cube].append(output)
+    users = users or defaultdict(list, {(): []})  # ABC cannot read a table with no rows
     ports = port_names(circuit, _spell, "a PLA", shared=False)
     inputs, outputs = map(bit_names, ports, (circuit.inputs.values(), circuit.outputs.values()))
     limits.check("file_bytes", len(users) * (len(inputs) + len(outputs) + 2), "bytes in this PLA")
@@ -36,4 +37,4 @@ def write(circuit: Circuit) -> str:
 
 
 def _spell(name: str) -> str:
-    return replace_unfit(r"[\s#|]|\\$", name)
+    return replace_unfit(r"[\s#|]|\\$", in_ascii(name))

@@ -1,0 +1,63 @@
+"""Espresso's PLA files."""
+
+import pytest
+
+import circuitnet as cn
+
+
+def pla(text):
+    return cn.parse(text.replace(";", "\n"), "pla")
+
+
+@pytest.mark.parametrize(
+    ("body", "table"),
+    [
+        ("01 1;10 1;.e;whatever follows", "0110"),
+        (".p 2;01|1;1 0 | 4;.end", "0110"),
+        ("0;1;1# comment;10;1", "0110"),
+        ("2- 1", "1111"),
+        ("", "0000"),
+        (".type fdr;00 0;01 -;10 ~;11 1", "0001"),
+        (".type fd;00 2;01 3;11 1", "0001"),
+        (".type r;00 0;01 -", "0111"),
+        (".type dr;00 0;01 -", "0011"),
+    ],
+)
+def test_the_function_is_the_on_set(body, table):
+    assert "".join(map(str, cn.truth_table(pla(f".i 2;.o 1;{body}"))["o0"])) == table
+
+
+def test_each_cube_is_one_neuron_that_its_outputs_share():
+    circuit = pla(".i 2;.o 2;11 11;00 01")
+    assert (circuit.neuron_count, circuit.depth, list(circuit.inputs)) == (4, 2, ["i0", "i1"])
+
+
+def test_names_may_run_over_lines_and_make_buses():
+    circuit = pla(".i 3;.o 1;.ilb v[1];v[0] c # three;.ob y;100 1")
+    assert cn.simulate(circuit, v=[1, 2], c=0)["y"].tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "message"),
+    [
+        ("# nothing", 0, "there is no circuit"),
+        (".i 2", 0, "needs both .i and .o"),
+        (".i 2;11 1", 2, "expected .i and .o"),
+        (".i two", 1, "one whole number"),
+        (".i 99999999999", 1, "too many inputs"),
+        (".i 2;.o 1;.i 3", 3, "already on line 1"),
+        (".i 2;.o 1;.type on", 3, "the .type is one of"),
+        (".i 2;.o 1;.ilb a;11 1", 3, ".ilb has 1 name, but .i is 2"),
+        (".i 2;.o 1;.ibl a b", 3, "did you mean '.ilb'"),
+        (".mv 3 2 4", 1, "more than two values"),
+        (".i 2;.o 1;1 1;11 1", 3, "this cube has 2 columns"),
+        (".i 2;.o 1;111 1", 3, "this cube has 4 columns"),
+        (".i 2;.o 1;1~ 1", 3, "inputs are each 0, 1 or -, not '~'"),
+        (".i 2;.o 1;11 y", 3, "outputs are each"),
+    ],
+)
+def test_a_mistake_is_told_at_its_line(text, line, message):
+    with pytest.raises(cn.CircuitError) as raised:
+        pla(text)
+    [problem] = raised.value.problems
+    assert (problem.line, message in problem.message) == (line, True), problem
