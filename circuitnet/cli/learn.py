@@ -69,11 +69,11 @@ def command(
 
     _check_destinations(output, plot)
     with sparing_inputs(output, plot):
-        data = read_table(table, inputs, outputs)
+        examples = read_table(table, inputs, outputs)
     training = {name: value for name, value in training.items() if value is not None}
     # Where the netlist goes to standard output, all else there is a comment in it.
-    fit = _learn(data.examples, training, prefix="" if output else "# ")
-    circuit = data.with_tests(fit.circuit)
+    fit = _learn(examples, training, prefix="" if output else "# ")
+    circuit = fit.circuit
     missed = failures(circuit)
     summary = _summary(circuit, len(missed))
     _write(circuit, output, [summary, fit.method])

@@ -55,7 +55,7 @@ def mlp(
     epochs, lr = whole_number(epochs, "epochs", 1), amount(lr, "lr")
     log_every = whole_number(log_every or 0, "log_every", 0)
     _check_room(examples, sizes, epochs)
-    sigmoids = Sigmoids(examples.x, examples.y, sizes, whole_number(seed, "seed", 0))
+    sigmoids = Sigmoids(examples, sizes, whole_number(seed, "seed", 0))
     costs, rate = np.empty(epochs), np.array(lr)
     parameters, gradient = sigmoids.parameters, sigmoids.gradient
     stride, callers = max(1, 1000 // len(examples)), np.geterr()
@@ -73,7 +73,7 @@ def mlp(
                     progress(number / epochs)
                 parameters -= np.multiply(gradient, rate, gradient)
             weights, biases = split(sigmoids.layers)
-            network, repair = harden(sigmoids, examples.x, examples.y)
+            network, repair = harden(sigmoids, examples)
     except FloatingPointError:
         raise CircuitError(f"the weights overflowed; try a learning rate below {lr:g}") from None
     if progress:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ class Examples:
     outputs: Mapping[str, int]
     x: Array
     y: Array
+    known: Array  # like `y`: false where an output is left open, so that any value will do
     columns: Mapping[str, Array]  # each port's values, as they were given
     name: str = "learned"  # for the circuit
     source: Source | None = None
@@ -52,15 +54,39 @@ class Examples:
         """`a=1, b=0`."""
         return listing(f"{port}={self.columns[port][row]}" for port in ports)
 
+    def distinct(self) -> tuple[Array, Array, Array]:
+        """`x`, `y` and `known`, with consistent rows of the same inputs made one."""
+        rows, group = np.unique(self.first_alike, return_inverse=True)
+        y, known = self.y[rows], self.known[rows]
+        if not self.known.all():
+            np.maximum.at(y, group, self.y)
+            np.maximum.at(known, group, self.known)
+        return self.x[rows], y, known
+
+    def open_rows(self) -> dict[str, Array]:
+        """For each output port, whether each row leaves it open."""
+        first_bits = accumulate(self.outputs.values(), initial=0)
+        return {
+            port: ~self.known[:, at] for port, at in zip(self.outputs, first_bits, strict=False)
+        }
+
     def check_consistent(self) -> None:
         """Refuse rows that give different outputs for the same inputs."""
-        clashes = np.flatnonzero((self.y != self.y[self.first_alike]).any(axis=1))
-        if clashes.size:
-            raise CircuitError(*map(self._clash, clashes[: MOST_PROBLEMS + 1].tolist()))
+        clashes: dict[tuple[int, int], list[str]] = {}
+        for port, is_open in self.open_rows().items():
+            rows, values = np.flatnonzero(~is_open), self.columns[port]
+            _, first, group = np.unique(
+                self.first_alike[rows], return_index=True, return_inverse=True
+            )
+            pairs = np.column_stack([rows, rows[first[group]]])
+            for row, other in pairs[values[rows] != values[pairs[:, 1]]][
+                : MOST_PROBLEMS + 1
+            ].tolist():
+                clashes.setdefault((row, other), []).append(port)
+        if clashes:
+            raise CircuitError(*(self._clash(*pair, clashes[pair]) for pair in sorted(clashes)))
 
-    def _clash(self, row: int) -> Problem:
-        first = int(self.first_alike[row])
-        ports = [p for p in self.outputs if self.columns[p][row] != self.columns[p][first]]
+    def _clash(self, row: int, first: int, ports: list[str]) -> Problem:
         message = (
             f"{self.place([row])} contradicts {self.place([first])}:"
             f" both have {self.values(row, self.inputs)},"
@@ -74,13 +100,15 @@ def examples_of(
     y: Any = None,
     *,
     name: str = "learned",
+    unchecked: Any = False,
     source: Source | None = None,
     lines: Sequence[int] | None = None,
 ) -> Examples:
     """Examples from arrays with a row for each, or from mappings of column names to integers.
 
-    A column is a port, as wide as its values need. `source` and `lines`, a line number for each
-    row, let errors point into a file. Examples given as `x` are returned as they are.
+    A column is a port, as wide as its values need. `unchecked`, shaped like `y`, is true where any
+    output will do. `source` and `lines`, a line number for each row, let errors point into a file.
+    Examples given as `x` are returned as they are.
     """
     if isinstance(x, Examples) and y is None:
         return x
@@ -92,6 +120,11 @@ def examples_of(
         raise CircuitError(f"two columns are named {repeated[0]!r}; each port needs its own name")
     columns = dict(given + wanted)
     rows = _common_length(columns)
+    is_open = _marks(unchecked, rows, len(wanted))
+    if is_open.all():
+        raise CircuitError("there are no examples to learn from: every output is left open")
+    for (_, column), marks in zip(wanted, is_open.T, strict=True):
+        column[marks] = 0
     widths = {port: _width(port, column) for port, column in columns.items()}
     limits.check("result_bytes", 8 * rows * sum(widths.values()), "bytes of examples")
     inputs, outputs = ({port: widths[port] for port, _ in side} for side in (given, wanted))
@@ -99,7 +132,8 @@ def examples_of(
         np.hstack([_bits(columns[port], width) for port, width in side.items()])
         for side in (inputs, outputs)
     )
-    return Examples(inputs, outputs, x, y, columns, name, source, lines)
+    known = np.repeat(~is_open, list(outputs.values()), axis=1)
+    return Examples(inputs, outputs, x, y, known, columns, name, source, lines)
 
 
 def row_keys(bits: Array) -> Array:
@@ -131,6 +165,15 @@ def _columns(table: Any, side: str) -> list[tuple[str, Array]]:
             raise CircuitError(f"column {port!r} needs one number for each example")
         columns.append((port, column))
     return columns
+
+
+def _marks(unchecked: Any, rows: int, ports: int) -> Array:
+    marks = np.asarray(whole(unchecked, "unchecked"), bool)
+    if marks.ndim == 0:
+        return np.full((rows, ports), marks)
+    if marks.shape not in [(rows, ports), (rows,) * (ports == 1)]:
+        raise CircuitError(f"unchecked needs the shape of y, {(rows, ports)}, not {marks.shape}")
+    return marks.reshape(rows, ports)
 
 
 def _common_length(columns: Mapping[str, Array]) -> int:

@@ -48,7 +48,8 @@ class Fit:
         results = simulate(self.circuit, {p: examples.columns[p] for p in examples.inputs})
         wanted = np.array([test.outputs for test in self.circuit.tests], object)
         actual = np.array([results[port].tolist() for port in examples.outputs], object).T
-        rows: list[int] = np.flatnonzero((wanted != actual).any(axis=1)).tolist()
+        is_open = np.column_stack(list(examples.open_rows().values()))
+        rows: list[int] = np.flatnonzero(((wanted != actual) & ~is_open).any(axis=1)).tolist()
         return rows
 
     @property

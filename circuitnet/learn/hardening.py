@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from circuitnet.learn.deadline import NEVER, Deadline
+from circuitnet.learn.examples import Examples
 from circuitnet.learn.network import Network
-from circuitnet.learn.pruning import prune, shrink
+from circuitnet.learn.pruning import merge, prune, shrink
 from circuitnet.learn.sigmoids import Sigmoids
 from circuitnet.learn.terms import Terms
 from circuitnet.learn.weights import Line, find_line, sums
@@ -18,17 +19,18 @@ _ROUNDS, _EPOCHS, _GAIN = 8, 200, 1.6  # of sharpening: each round steepens the 
 _SHARPENING_SECONDS, _TIDYING_SECONDS = 10, 5
 
 
-def harden(sigmoids: Sigmoids, x: Array, y: Array) -> tuple[Network, str]:
+def harden(sigmoids: Sigmoids, examples: Examples) -> tuple[Network, str]:
     """The step network, and a clause on any repair. This changes the weights in `sigmoids`."""
     sigmoids.forward()
-    right = (sigmoids.activations[-1].T > 0.5) == y
-    network, hidden = _stepped(sigmoids, x, y, right)
+    y = examples.y
+    right = ((sigmoids.activations[-1].T > 0.5) == y) & examples.known
+    network, hidden = _stepped(sigmoids, examples, right)
     repair, deadline = "", Deadline(_SHARPENING_SECONDS)
     for _ in range(_ROUNDS):
         if len(network.outputs) == y.shape[1] or deadline.passed:
             break
         _sharpen(sigmoids, deadline)
-        network, hidden = _stepped(sigmoids, x, y, right)
+        network, hidden = _stepped(sigmoids, examples, right)
         repair = ", after sharpening and further training"
     for bit in sorted(set(range(y.shape[1])) - network.outputs.keys()):
         line = _rounded(sigmoids.layers[-1][:, bit], network.table(hidden))
@@ -37,20 +39,24 @@ def harden(sigmoids: Sigmoids, x: Array, y: Array) -> tuple[Network, str]:
     deadline = Deadline(_TIDYING_SECONDS)
     prune(network, deadline, rewire=False)
     shrink(network, deadline)
+    merge(network)
+    prune(network, deadline, rewire=False)
+    shrink(network, deadline)
     return network, repair
 
 
-def _stepped(sigmoids: Sigmoids, x: Array, y: Array, right: Array) -> tuple[Network, Sequence[int]]:
+def _stepped(sigmoids: Sigmoids, examples: Examples, right: Array) -> tuple[Network, Sequence[int]]:
     """The hidden layers as steps, with each output that can be refitted to the last of them."""
-    network = Network.over(x)
+    network = Network.over(examples.x)
     sources: Sequence[int] = network.inputs
     for layer in sigmoids.layers[:-1]:
         table = network.table(sources)
         sources = [network.add(sources, _rounded(unit, table)) for unit in layer.T]
     table = network.table(sources)
-    for bit, (wanted, rows) in enumerate(zip(y.T, right.T, strict=True)):
-        line = find_line(table, wanted, NEVER)
-        if line is None and not rows.all():
+    columns = zip(examples.y.T, examples.known.T, right.T, strict=True)
+    for bit, (wanted, known, rows) in enumerate(columns):
+        line = find_line(table[known], wanted[known], NEVER)
+        if line is None and (rows != known).any():
             line = _rounded(sigmoids.layers[-1][:, bit], table)
             if ((sums(table, line.weights) > -line.bias) != wanted)[rows].any():
                 line = find_line(table[rows], wanted[rows], NEVER)

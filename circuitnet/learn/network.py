@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
-from typing import NamedTuple
+from fractions import Fraction
+from itertools import count, repeat
+from math import ceil
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,6 +69,24 @@ class Network:
         self.values.append(fires.astype(np.uint8))
         return node
 
+    def replace(self, old: int, new: int, *, inverted: bool = False) -> None:
+        """Make every neuron that reads `old` read `new`, which is the same or its inverse."""
+        for node, (sources, weights, bias) in self.units.items():
+            if old in sources:
+                terms = dict(zip(sources, weights, strict=True))
+                weight = terms.pop(old)
+                terms[new] = terms.get(new, 0) + (-weight if inverted else weight)
+                terms.pop(0, None)
+                bias += weight * inverted + terms.pop(1, 0)
+                self.units[node] = Unit.of(terms, Line(tuple(terms.values()), bias))
+
+    def invert(self, node: int) -> None:
+        """Make a hidden neuron fire where it did not, with no change to the others' values."""
+        sources, weights, bias = self.units[node]
+        self.units[node] = Unit(sources, tuple(-weight for weight in weights), 1 - bias)
+        self.values[node] = self.values[node] ^ 1
+        self.replace(node, node, inverted=True)
+
     def live(self) -> list[int]:
         """The neurons that an output depends on, in order."""
         needed = set(self.outputs.values())
@@ -76,15 +96,20 @@ class Network:
         return [node for node in self.units if node in needed]
 
     def circuit(self, examples: Examples) -> Circuit:
-        neurons = {n: (Neuron(*self.units[n][1:]), self.units[n].sources) for n in self.live()}
+        neurons = {n: (with_margin(*self.units[n][1:]), self.units[n].sources) for n in self.live()}
         return circuit_of(examples, neurons, [node for _, node in sorted(self.outputs.items())])
+
+
+def with_margin(weights: Sequence[int], bias: int) -> Neuron:
+    """The same function of bits, with its line halfway between two totals instead of on one."""
+    return Neuron(weights, bias - Fraction(1, 2))
 
 
 def circuit_of(
     examples: Examples, neurons: Mapping[int, tuple[Neuron, Sequence[int]]], outputs: Sequence[int]
 ) -> Circuit:
     """The neurons with the examples' ports, the names `h1, h2, ...`, and a test for each row."""
-    net = Netlist(examples.name)
+    net = Netlist(examples.name, source=examples.source)
     nets = net.nets
     inputs = [bit for port, width in examples.inputs.items() for bit in nets.input(port, width)]
     made = dict(enumerate([*range(FIRST_INPUT), *inputs]))
@@ -96,11 +121,7 @@ def circuit_of(
     bits = iter(outputs)
     for port, width in examples.outputs.items():
         nets.output(port, [made[next(bits)] for _ in range(width)])
-    given, wanted = (
-        zip(*(_unsigned(examples.columns[p], n) for p, n in ports.items()), strict=True)
-        for ports in (examples.inputs, examples.outputs)
-    )
-    nets.tests += map(Expectation, given, wanted)
+    nets.tests += _tests(examples)
     return net.build()
 
 
@@ -117,10 +138,26 @@ def layer_arrays(circuit: Circuit) -> tuple[list[Array], list[Array]]:
         biases.append(np.zeros(len(nodes), kind))
         for at, node in enumerate(nodes):
             rows = row_of[circuit.reads(node)]
-            weights[-1][rows, at], biases[-1][at] = circuit.neuron(node).integers
+            weights[-1][rows, at], biases[-1][at] = _integers(circuit.neuron(node))
     return weights, biases
 
 
-def _unsigned(column: Array, width: int) -> list[int]:
-    mask = (1 << width) - 1
-    return [value & mask for value in column.tolist()]
+def _integers(neuron: Neuron) -> tuple[Sequence[int], int]:
+    if all(weight.denominator == 1 for weight in neuron.weights):
+        return list(map(int, neuron.weights)), ceil(neuron.bias)
+    return neuron.integers
+
+
+def _tests(examples: Examples) -> Iterable[Expectation]:
+    columns: dict[str, list[Any]] = {}
+    for port, width in {**examples.inputs, **examples.outputs}.items():
+        mask = (1 << width) - 1
+        columns[port] = [value & mask for value in examples.columns[port].tolist()]
+    for port, is_open in examples.open_rows().items():
+        for row in np.flatnonzero(is_open).tolist():
+            columns[port][row] = None
+    given, wanted = (
+        zip(*map(columns.__getitem__, ports), strict=True)
+        for ports in (examples.inputs, examples.outputs)
+    )
+    return map(Expectation, given, wanted, repeat(0) if examples.lines is None else examples.lines)

@@ -36,10 +36,10 @@ def perceptron(
     costs, seen = [], {weights.tobytes()}
     for epoch in range(epochs):
         before = len(history)
-        for row, weights in _corrections(x, y, weights):  # noqa: B020
+        for row, weights in _corrections(x, y, examples.known, weights):  # noqa: B020
             history.append(Update(epoch, row, weights[:-1], weights[-1]))
         costs.append(len(history) - before)
-        if (wrong := int(((x @ weights > 0) != y).any(axis=1).sum())) < fewest:
+        if (wrong := int((((x @ weights > 0) != y) & examples.known).any(axis=1).sum())) < fewest:
             best, fewest = weights, wrong
         if weights.tobytes() in seen or (obstacle and len(history) > _HOPELESS_UPDATES):
             break
@@ -60,11 +60,12 @@ def perceptron(
     return Fit(circuit, examples, method, [best[:-1]], [best[-1]], np.array(costs), history)
 
 
-def _corrections(x: Array, y: Array, weights: Array) -> Iterator[tuple[int, Array]]:
+def _corrections(x: Array, y: Array, known: Array, weights: Array) -> Iterator[tuple[int, Array]]:
     """One epoch: each row that is wrong when its turn comes, and the weights after it."""
     row = 0
     while row < len(x):
-        errors = y[row : row + _WINDOW] - (x[row : row + _WINDOW] @ weights > 0)
+        window = slice(row, row + _WINDOW)
+        errors = (y[window] - (x[window] @ weights > 0)) * known[window]
         wrong = errors.nonzero()[0]
         if not wrong.size:
             row += _WINDOW
@@ -76,7 +77,8 @@ def _corrections(x: Array, y: Array, weights: Array) -> Iterator[tuple[int, Arra
 
 
 def _obstacle(examples: Examples) -> str | None:
-    for column in examples.y.T:
-        if isinstance(found := separate(examples.x, column, NEVER), list):
-            return f"no line separates {examples.place(found)}"
+    for column, known in zip(examples.y.T, examples.known.T, strict=True):
+        rows = np.flatnonzero(known)
+        if rows.size and isinstance(found := separate(examples.x[rows], column[rows], NEVER), list):
+            return f"no line separates {examples.place(rows[found])}"
     return None

@@ -47,10 +47,13 @@ def short(name: str, most: int = 24) -> str:
     return text if len(text) <= most else text[: most - 3] + "..."
 
 
-def first_layer(circuit: Circuit, names: Sequence[str]) -> list[Line]:
-    """A line for each neuron that reads only inputs and constants, and depends on an input."""
+def first_layer(circuit: Circuit, output: int, names: Sequence[str]) -> list[Line]:
+    """A line for each neuron behind `output` that reads only inputs and constants."""
+    behind = np.arange(circuit.node_count) == output
+    for node in range(output, circuit.first_neuron - 1, -1):
+        behind[circuit.reads(node)] |= behind[node]
     lines = []
-    for node in np.flatnonzero(circuit.layers == 1).tolist():
+    for node in np.flatnonzero(behind & (circuit.layers == 1)).tolist():
         neuron, reads = circuit.neuron(node), circuit.reads(node).tolist()
         totals = [neuron.bias * 0] * circuit.first_neuron
         for weight, source in zip(neuron.weights, reads, strict=True):
@@ -59,7 +62,7 @@ def first_layer(circuit: Circuit, names: Sequence[str]) -> list[Line]:
         if any(numbers[:2]):
             w1, w2, b = (short(spell(number), 12).replace("-", "−") for number in numbers)
             *weights, bias = (float(n / max(map(abs, numbers))) for n in numbers)
-            label = f"{short(names[node], 16)}:  w = ({w1}, {w2}),  b = {b}"
+            label = f"{short(names[node], 16)}:  w = ({w1}, {w2}),  bias = {b}"
             lines.append(Line(label, np.array(weights), bias))
     return lines
 

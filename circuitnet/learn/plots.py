@@ -15,6 +15,8 @@ from matplotlib.ticker import MaxNLocator
 
 from circuitnet.learn import plane
 from circuitnet.learn.fit import Fit
+from circuitnet.learn.network import with_margin
+from circuitnet.learn.separation import Separation
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.errors import CircuitError, plural, printable
 from circuitnet.model.names import node_names
@@ -22,6 +24,7 @@ from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.values import Array
 from circuitnet.system.files import PathLike, writing
+from circuitnet.transforms.without_memories import without_memories
 
 # Without their dates, the same plot is the same file.
 _FORMATS = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
@@ -52,10 +55,17 @@ class Plot(Figure):
         return content.getvalue()
 
 
-def plot(subject: Neuron | Circuit | Fit, path: PathLike | None = None) -> Plot:
+def plot(subject: Neuron | Circuit | Fit | Separation, path: PathLike | None = None) -> Plot:
     """Show on a plane how two inputs decide each output; for a fit, also how training went."""
     if path is not None:
         plot_format(path)
+    if isinstance(subject, Separation):
+        if subject.neuron is None:
+            raise CircuitError(
+                "no line separates these rows; plot what learn.circuit makes of them"
+            )
+        weights, bias = subject.neuron.integers
+        subject = with_margin(weights, bias)
     if isinstance(subject, Fit):
         panels = list(_fit_panels(subject))
     else:
@@ -89,31 +99,37 @@ def _fit_panels(fit: Fit) -> Iterator[Panel]:
 
 
 def _planes(circuit: Circuit, fit: Fit | None = None) -> Iterator[Panel]:
+    circuit.refuse_clocked("no plane can show them; circuitnet.draw shows any circuit")
     inputs, outputs = (_bit_names(ports) for ports in (circuit.inputs, circuit.outputs))
     if len(inputs) != 2 or not 0 < len(outputs) <= _MOST_OUTPUTS:
         raise CircuitError(
             f"a plot needs 2 input bits and 1 to {_MOST_OUTPUTS} output bits, but {circuit.title}"
             f" has {len(inputs):,} and {len(outputs):,}; circuitnet.draw shows any circuit"
         )
-    lines = plane.first_layer(circuit, node_names(circuit))
+    circuit = without_memories(circuit)
+    names = node_names(circuit)
     actual = _corner_outputs(circuit)
-    wanted = list(actual.items())
-    if fit:
-        pairs = np.unique(np.hstack([fit.examples.x, fit.examples.y]), axis=0).tolist()
-        wanted = [(tuple(pair[:2]), pair[2:]) for pair in pairs]
+
+    def points(bit: int) -> list[tuple[tuple[int, ...], int]]:
+        """The examples that give this output a value, or else what the circuit gives."""
+        if not fit:
+            return [(corner, values[bit]) for corner, values in actual.items()]
+        rows = np.column_stack([fit.examples.x, fit.examples.y[:, bit]])[fit.examples.known[:, bit]]
+        return [((x1, x2), value) for x1, x2, value in np.unique(rows, axis=0).tolist()]
 
     def field(bit: int, probability: Array, axes: Axes) -> None:
         plane.frame(axes, f"Network: probability of {plane.short(outputs[bit], 16)}", inputs)
         plane.draw_field(axes, probability)
-        for corner, values in wanted:
-            plane.draw_point(axes, corner, values[bit])
+        for corner, value in points(bit):
+            plane.draw_point(axes, corner, value)
 
     def region(bit: int, fires: Array, axes: Axes) -> None:
         name = "Circuit" if fit else plane.short(circuit.title)
         plane.frame(axes, f"{name}: {plural(circuit.neuron_count, 'neuron')}", inputs)
+        lines = plane.first_layer(circuit, int(circuit.output_nodes.nodes[bit]), names)
         plane.draw_region(axes, fires, outputs[bit], lines)
-        for corner, values in wanted:
-            plane.draw_point(axes, corner, values[bit], missed=values[bit] != actual[corner][bit])
+        for corner, value in points(bit):
+            plane.draw_point(axes, corner, value, missed=value != actual[corner][bit])
 
     grid = np.stack(np.meshgrid(plane.STEPS, plane.STEPS), axis=-1)
     fields = None

@@ -34,6 +34,26 @@ def prune(network: Network, deadline: Deadline, *, rewire: bool) -> None:
                 network.units.update(refitted)
 
 
+def merge(network: Network) -> None:
+    """Drop each neuron that only repeats an earlier signal, or its inverse, on every row."""
+    earlier = {network.values[n].tobytes(): n for n in reversed(range(network.inputs.stop))}
+    for node in network.live():
+        values, outputs = network.values[node], network.outputs
+        same, opposite = earlier.get(values.tobytes()), earlier.get((values ^ 1).tobytes())
+        if same is None and opposite in network.units and opposite not in outputs.values():
+            assert opposite is not None
+            del earlier[network.values[opposite].tobytes()]
+            network.invert(opposite)
+            same = earlier[values.tobytes()] = opposite
+        if same is not None:
+            network.replace(node, same)
+            outputs.update({bit: same for bit, output in outputs.items() if output == node})
+        elif opposite is not None and node not in outputs.values():
+            network.replace(node, opposite, inverted=True)
+        else:
+            earlier[values.tobytes()] = node
+
+
 def shrink(network: Network, deadline: Deadline) -> None:
     """Give each neuron the smallest weights that a short search finds."""
     with suppress(TimeIsUp):

@@ -44,7 +44,7 @@ def circuit(
         search.best = search.start
     else:
         share = max(0, 0.4 - overall.used)
-        found = _two_layer(examples, search.x, search.y, Deadline(share * seconds))
+        found = _two_layer(examples, search, Deadline(share * seconds))
         method, search.most = "It is an OR of ANDs for each output", found.neuron_count
         with suppress(TimeIsUp):
             search.run(np.random.default_rng(seed))
@@ -59,8 +59,8 @@ def circuit(
     return Fit(found, examples, f"{method}.", *layer_arrays(found))
 
 
-def _two_layer(examples: Examples, x: Array, y: Array, deadline: Deadline) -> Circuit:
-    terms, first = Terms(x, deadline), FIRST_INPUT + x.shape[1]
+def _two_layer(examples: Examples, search: _Search, deadline: Deadline) -> Circuit:
+    terms, first = Terms(search.x, deadline), FIRST_INPUT + search.x.shape[1]
     neurons: dict[int, tuple[Neuron, Sequence[int]]] = {}
 
     def add(neuron: Neuron, sources: Sequence[int]) -> int:
@@ -68,7 +68,8 @@ def _two_layer(examples: Examples, x: Array, y: Array, deadline: Deadline) -> Ci
         neurons[node] = neuron, sources
         return node
 
-    outputs = add_covers([terms.cover(column) for column in y], range(FIRST_INPUT, first), add)
+    covers = list(map(terms.cover, search.y, search.known))
+    outputs = add_covers(covers, range(FIRST_INPUT, first), add)
     return circuit_of(examples, neurons, outputs)
 
 
@@ -78,16 +79,33 @@ class _Search:
     def __init__(
         self, examples: Examples, deadline: Deadline, report: Callable[[], object]
     ) -> None:
-        rows = np.unique(examples.first_alike)
-        self.x, self.y = examples.x[rows], np.ascontiguousarray(examples.y[rows].T)
+        self.x, y, known = examples.distinct()
+        self.y, self.known = np.ascontiguousarray(y.T), np.ascontiguousarray(known.T)
         self.widths = list(examples.inputs.values())
         self.deadline, self.report = deadline, report
         self.start = Network.over(self.x)
         self.best: Network | None = None
         self.most = 0  # neurons in a network that is still worth keeping
-        # Each distinct output that is no constant or input takes a neuron.
-        wires = {values.tobytes() for values in self.start.values}
-        self.fewest = len({column.tobytes() for column in self.y} - wires)
+        self.fewest = self._distinct_outputs()
+
+    def _distinct_outputs(self) -> int:
+        """Outputs that differ from each other, the constants and the inputs need a neuron each."""
+        counted: list[int] = []
+        for bit, (y, known) in enumerate(zip(self.y, self.known, strict=True)):
+            differs = (self.y[counted] != y) & self.known[counted] & known
+            if differs.any(axis=1).all() and self._match(self.start, bit) is None:
+                counted.append(bit)
+        return len(counted)
+
+    def _rows(self, bit: int) -> Array | slice:
+        """The rows that say what an output bit must be."""
+        return slice(None) if self.known[bit].all() else self.known[bit]
+
+    def _match(self, network: Network, bit: int) -> int | None:
+        """A node that gives the output already."""
+        rows = self._rows(bit)
+        wanted = self.y[bit, rows]
+        return next((n for n, v in enumerate(network.values) if (v[rows] == wanted).all()), None)
 
     def run(self, random: np.random.Generator) -> None:
         start = self.start
@@ -123,7 +141,8 @@ class _Search:
         return [bit for bit in range(len(self.y)) if bit not in network.outputs]
 
     def _proved_hard(self, bit: int) -> bool:
-        return isinstance(separate(self.x, self.y[bit], self.deadline), list)
+        rows = self._rows(bit)
+        return isinstance(separate(self.x[rows], self.y[bit, rows], self.deadline), list)
 
     def settle(self, network: Network) -> None:
         """Finish every output that one neuron can give, reading the finished ones if need be."""
@@ -135,18 +154,30 @@ class _Search:
 
     def _finish(self, network: Network, bit: int) -> bool:
         self.report()
-        wanted = self.y[bit]
-        for node, values in enumerate(network.values):
-            if np.array_equal(values, wanted):
-                network.outputs[bit] = node
-                return True
-        line = find_line(network.table(network.signals), wanted, self.deadline)
-        # A neuron that reads only inputs keeps the circuit shallow.
-        if line and network.units and (direct := find_line(self.x, wanted, self.deadline)):
-            network.outputs[bit] = network.add(network.inputs, direct)
-        elif line:
-            network.outputs[bit] = network.add(network.signals, line)
-        return line is not None
+        if (node := self._match(network, bit)) is not None:
+            network.outputs[bit] = node
+            return True
+        for rows, wanted in self._goals(network, bit):
+            line = find_line(network.table(network.signals)[rows], wanted, self.deadline)
+            if line is None:
+                continue
+            # A neuron that reads only inputs keeps the circuit shallow.
+            if network.units and (direct := find_line(self.x[rows], wanted, self.deadline)):
+                network.outputs[bit] = network.add(network.inputs, direct)
+            else:
+                network.outputs[bit] = network.add(network.signals, line)
+            return True
+        return False
+
+    def _goals(self, network: Network, bit: int) -> Iterator[tuple[Array | slice, Array]]:
+        """Rows and values to aim for: first those of all the outputs that could be one signal."""
+        y, known = self.y[bit], self.known[bit]
+        for other in () if known.all() else self._open(network):
+            if not ((self.y[other] != y) & self.known[other] & known).any():
+                y, known = y | self.y[other], known | self.known[other]
+        if (known != self.known[bit]).any():
+            yield known, y[known]
+        yield self._rows(bit), self.y[bit, self._rows(bit)]
 
     def _with_totals(self, network: Network) -> Network:
         """Finish the outputs that depend on one total, each in the way that costs least."""
@@ -154,9 +185,10 @@ class _Search:
             if bit in network.outputs:
                 continue
             options, most = [], min(self.most, _MOST_STEPS)
-            for weights in totals(self.x, self.y[bit], self.widths, self.deadline):
+            x, y = self.x[self._rows(bit)], self.y[bit, self._rows(bit)]
+            for weights in totals(x, y, self.widths, self.deadline):
                 steps, digits = network.copy(), network.copy()
-                options += [steps] * add_steps(steps, weights, self.y[bit], most)
+                options += [steps] * add_steps(steps, weights, x, y, most)
                 options += [digits] * add_digits(digits, weights, _MOST_STEPS)
             self.deadline.check()
             options = [option for option in options if self._finish(option, bit)]
@@ -176,7 +208,8 @@ class _Search:
             while bit not in network.outputs and not self._finish(network, bit):
                 if len(network.units) > room:
                     return network
-                table = network.table(network.signals)
-                network.add(network.signals, next_neuron(table, self.y[bit], random, self.deadline))
+                rows = self._rows(bit)
+                table, wanted = network.table(network.signals)[rows], self.y[bit, rows]
+                network.add(network.signals, next_neuron(table, wanted, random, self.deadline))
             self.settle(network)
         return network

@@ -42,10 +42,10 @@ def separable(x: Any, y: Any = None) -> Separation:
     examples = examples_of(x, y)
     if (bits := examples.y.shape[1]) != 1:
         raise CircuitError(f"a neuron has one output bit, but y has {bits}; ask about each in turn")
-    x, y = examples.x, examples.y[:, 0]
-    found = separate(x, y, NEVER)
+    rows = np.flatnonzero(examples.known)
+    found = separate(examples.x[rows], examples.y[rows, 0], NEVER)
     if isinstance(found, list):
-        return Separation(examples, conflict=found)
+        return Separation(examples, conflict=rows[found].tolist())
     line, program = found
     if program is None:
         return Separation(examples, Neuron(*line))

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from circuitnet.learn.examples import Examples
 from circuitnet.model.values import Array
 
 
@@ -17,7 +18,9 @@ class Sigmoids:
     `[units + 1, rows]` with a last row of ones. All layers are views of `parameters`.
     """
 
-    def __init__(self, x: Array, y: Array, hidden: Sequence[int], seed: int) -> None:
+    def __init__(self, examples: Examples, hidden: Sequence[int], seed: int) -> None:
+        x, y = examples.x, examples.y
+        self._known = None if examples.known.all() else np.ascontiguousarray(examples.known.T)
         sizes = [x.shape[1], *hidden, y.shape[1]]
         shapes = [(inputs + 1, units) for inputs, units in pairwise(sizes)]
         ends = np.cumsum([rows * columns for rows, columns in shapes])
@@ -57,12 +60,17 @@ class Sigmoids:
             np.tanh(np.multiply(sums, half, out), out)
             np.add(np.multiply(out, half, out), half, out)
         losses = np.multiply(self._sums[-1], self._flip, self._losses)
-        return float(np.add.reduce(np.logaddexp(self._zero, losses, losses), None)) / len(losses[0])
+        np.logaddexp(self._zero, losses, losses)
+        if self._known is not None:
+            losses *= self._known
+        return float(np.add.reduce(losses, None)) / len(losses[0])
 
     def backward(self) -> None:
         """Fill `gradient`, after `forward`."""
         errors = np.subtract(self.activations[-1], self._y, self._sums[-1])
         np.divide(errors, self._rows, errors)
+        if self._known is not None:
+            errors *= self._known
         for weights, above, below, values, spare in self._backward:
             np.multiply(np.subtract(self._one, values, spare), values, spare)
             np.multiply(weights.dot(above, below), spare, below)

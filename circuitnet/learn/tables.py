@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -12,39 +11,13 @@ import numpy as np
 from circuitnet.formats.csv import Block, TableReader, locate, open_table
 from circuitnet.formats.csv.cells import column_of
 from circuitnet.learn.examples import Examples, examples_of
-from circuitnet.model.circuit import Circuit, Expectation
 from circuitnet.model.errors import CircuitError, listing, suggest
 from circuitnet.model.limits import limits
 from circuitnet.model.values import Array
 from circuitnet.system.files import PathLike
 
 
-@dataclass(frozen=True)
-class TrainingTable:
-    """Examples, and which of their outputs, `[row, port]`, the table leaves open."""
-
-    examples: Examples
-    unchecked: Array
-
-    def with_tests(self, learned: Circuit) -> Circuit:
-        """The circuit with a test for each row, which knows its line and skips what is open."""
-        examples = self.examples
-        assert examples.lines is not None
-        rows = zip(learned.tests, self.unchecked.tolist(), examples.lines, strict=True)
-        tests = tuple(
-            Expectation(
-                test.inputs,
-                tuple(None if skip else v for v, skip in zip(test.outputs, skips, strict=True)),
-                line,
-            )
-            for test, skips, line in rows
-        )
-        return replace(learned, tests=tests, source=examples.source)
-
-
-def read_table(
-    path: PathLike, inputs: Sequence[str] = (), outputs: Sequence[str] = ()
-) -> TrainingTable:
+def read_table(path: PathLike, inputs: Sequence[str] = (), outputs: Sequence[str] = ()) -> Examples:
     """By default the last column is the output, and the rest are inputs. Notes are neither."""
     with open_table(path, [*inputs, *outputs]) as table:
         given, wanted = _sides(table, inputs, outputs)
@@ -60,20 +33,18 @@ def read_table(
     if not (kept := ~unchecked.all(axis=1)).any():
         raise table.error("there are no examples to learn from: every output is left open")
     values = [column[kept] for column in rows.values]
-    for column, marks in zip(values[split:], unchecked[kept].T, strict=True):
-        _fill(column, marks, values[:split])
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
         raise table.error(f"two columns are named {twice!r}; rename one", table.header.line)
     columns = list(zip(names, values, strict=True))
-    examples = examples_of(
+    return examples_of(
         dict(columns[:split]),
         dict(columns[split:]),
         name="learned" if path == "-" else re.sub(r"\W+", "_", Path(path).stem),
+        unchecked=unchecked[kept],
         source=table.source,
         lines=rows.lines[kept].tolist(),
     )
-    return TrainingTable(examples, unchecked[kept])
 
 
 def _sides(
@@ -126,11 +97,3 @@ def _joined(parts: Sequence[Array]) -> Array:
     if len({part.dtype for part in parts}) == 1:
         return np.concatenate(parts)
     return column_of([value for part in parts for value in part.tolist()])  # never as floats
-
-
-def _fill(column: Array, unchecked: Array, inputs: list[Array]) -> None:
-    """An open cell stays 0, unless that would contradict a row with the same inputs."""
-    if unchecked.any():
-        keys = list(zip(*(values.tolist() for values in inputs), strict=True))
-        known = {keys[row]: column[row] for row in np.flatnonzero(~unchecked)}
-        column[unchecked] = [known.get(keys[row], 0) for row in np.flatnonzero(unchecked)]

@@ -20,12 +20,13 @@ class Terms:
         self._all = (1 << len(x)) - 1
         self._where = [(self._all ^ ones, ones) for ones in map(_row_set, x.T)]
 
-    def cover(self, y: Array) -> Cover:
-        """The ones of `y` or, if there is time to find them shorter, its zeros."""
-        rare = bool(2 * int(y.sum()) > len(y))
-        best = Cover(self.cubes(y != rare, y == rare), rare)
+    def cover(self, y: Array, known: Array) -> Cover:
+        """The `known` ones of `y` or, if there is time to find them shorter, its zeros."""
+        rare = bool(2 * int(y[known].sum()) > known.sum())
+        few, many = (y != rare) & known, (y == rare) & known
+        best = Cover(self.cubes(few, many), rare)
         if not self._deadline.passed:
-            other = Cover(self.cubes(y == rare, y != rare), not rare)
+            other = Cover(self.cubes(many, few), not rare)
             return min(best, other, key=lambda cover: sum(len(c) > 1 for c in cover.cubes))
         return best
 

@@ -30,9 +30,9 @@ def totals(x: Array, y: Array, widths: list[int], deadline: Deadline) -> Iterato
             yield weights
 
 
-def add_steps(network: Network, weights: tuple[int, ...], y: Array, most: int) -> bool:
+def add_steps(network: Network, weights: tuple[int, ...], x: Array, y: Array, most: int) -> bool:
     """Add a neuron for each total at which `y` changes, unless there are more than `most`."""
-    levels, first = np.unique(sums(network.table(network.inputs), weights), return_index=True)
+    levels, first = np.unique(sums(x, weights), return_index=True)
     steps = levels[:-1][y[first][1:] != y[first][:-1]].tolist()
     for level in steps if len(steps) <= most else []:
         network.add(network.inputs, Line(weights, -level))

@@ -98,3 +98,26 @@ def test_pyplot_is_not_imported(tmp_path):
     code += "print('matplotlib.pyplot' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"False"
     assert (tmp_path / "or.PDF").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("learner", ["circuit", "mlp", "perceptron", "separable"])
+def test_no_learned_line_touches_a_point(learner):
+    figure = cn.plot(getattr(cn.learn, learner)(X, [0, 0, 0, 1]))
+    [line] = [line for axes in figure.axes if axes.images for line in axes.lines]
+    start, end = line.get_xydata()
+    across = (end - start)[::-1] * [1, -1] / np.hypot(*(end - start))
+    assert np.abs((X - start) @ across).min() > 0.1
+
+
+def test_a_rom_is_plotted_and_a_clocked_circuit_is_refused():
+    net = cn.Netlist("table")
+    net.output("y", net.rom(address := net.input("a", 2), 1, [0, 1, 0, 0]))
+    assert discs(cn.plot(net.build()).axes[0]) == {(0, 0): 0, (1, 0): 1, (0, 1): 0, (1, 1): 0}
+    net.output("q", net.dff(address))
+    with pytest.raises(cn.CircuitError, match=r"table is clocked.*circuitnet\.draw"):
+        cn.plot(net.build())
+
+
+def test_a_panel_has_only_the_lines_that_its_output_depends_on():
+    text = "circuit c(a, b) -> s, k\n k = and(a, b)\n s = or(a, b) - k > 0"
+    assert [len(axes.lines) for axes in cn.plot(cn.parse(text)).axes] == [2, 1]

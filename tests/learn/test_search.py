@@ -31,7 +31,7 @@ def test_parity_takes_about_log_n_neurons(bits):
 
 def test_majority_and_comparison_take_one_neuron():
     majority = learned(cube(7), cube(7).sum(axis=1) > 3)
-    assert majority.neurons == (cn.Neuron([1] * 7, -3),)
+    assert majority.neurons == (cn.Neuron([1] * 7, -3.5),)
     a, b = np.divmod(np.arange(256), 16)
     comparison = learned({"a": a, "b": b}, a > b)
     assert (comparison.inputs, comparison.neuron_count) == ({"a": 4, "b": 4}, 1)

@@ -120,3 +120,15 @@ def test_the_cost_is_printed_every_so_many_epochs(capsys):
 def test_bad_options_are_refused(options):
     with pytest.raises(cn.CircuitError, match=r"must be|too many"):
         learn.mlp(X, XOR, **options)
+
+
+@pytest.mark.parametrize(("bits", "hidden"), [(2, (8,)), (3, (20,)), (3, (6, 6))])
+@pytest.mark.parametrize("seed", [0, 1])
+def test_no_hardened_neuron_repeats_another_signal(bits, hidden, seed):
+    x = cube(bits)
+    fit = learn.mlp(x, np.c_[x.sum(1) % 2, x.sum(1) // 2], hidden, epochs=3000, lr=1, seed=seed)
+    circuit, values = fit.circuit, [np.zeros(len(x), int), np.ones(len(x), int), *x.T]
+    for node in range(circuit.first_neuron, circuit.node_count):
+        values.append(circuit.neuron(node)(*(values[s] for s in circuit.reads(node))))
+    assert fit.accuracy == 1
+    assert len({tuple(column ^ column[0]) for column in values[1:]}) == len(values) - 1
