@@ -196,7 +196,7 @@ class _Planner(WidthInference[Step, Key]):
             *counted,
         )
         shape = self._known.get(key)
-        if shape is None:
+        if shape is None and key not in self._known:
             counted = counted or [False] * len(given)
             shape = self._known[key] = self._work_out(step, given, counted, wanted)
         return shape
