@@ -62,6 +62,7 @@ def yosys(script: str, folder: Path) -> float:
 def beside_kyupy(work: str, path: Path) -> Row:
     if not (find_spec("kyupy") and find_spec("numba")):
         raise Unavailable("kyupy and numba are not installed")
+    # Much of its time goes on numba, which compiles its loop anew in each process.
     return faster(work, ours(path), "kyupy", best(lambda: python(KYUPY, path), 1), 10)
 
 
@@ -79,5 +80,4 @@ def rows() -> Iterator[Row]:
                 work = f"{GATES:,} gates of .{format}"
                 yield within(work, ours(path), f"Yosys `{command}`", theirs, 2)
         yield beside_kyupy(f"{GATES:,} gates of .bench", paths["bench"])
-    for file in ("iscas85/c7552.bench", "itc99/b17.bench"):
-        yield beside_kyupy(Path(file).name, corpus(file))
+    yield beside_kyupy("b17.bench", corpus("itc99/b17.bench"))

@@ -48,7 +48,8 @@ def random_rows(width, count):
 
 def check_against_abc(abc, circuit, path, folder, cycles=64, by_name=True):
     """ABC's simulation of the file is ours of the circuit. Ports pair by name, if they can."""
-    script = f'read "{path}"; strash; zero; write_blif ports.blif'
+    rename = "" if by_name else "short_names;"  # ABC writes odd names into BLIF as they are
+    script = f'read "{path}"; strash; zero; {rename} write_blif ports.blif'
     (folder / "ports.blif").unlink(missing_ok=True)
     said = run(abc, "-c", script, folder=folder)
     assert (folder / "ports.blif").exists(), said

@@ -150,8 +150,8 @@ class _Builder:
         _check_pins(name, pins, {*part.inputs, *part.outputs}, needed)
         operands = [pins.get(pin, 0) for pin in part.inputs]
         # A pin is one signal, even if it is listed twice or as an input too.
-        free = {pin: pins[pin] for pin in pins.keys() - part.inputs}
-        driven = [free.pop(pin, None) or self.wiring.nameless() for pin in part.outputs]
+        free: dict[str, Key] = {pin: pins[pin] for pin in pins.keys() - part.inputs}
+        driven = [free.pop(pin, 0) or self.wiring.nameless() for pin in part.outputs]
         self.wiring.part(driven, part.module, operands)
 
     def _cell(self, name: str, cell: Cell, pins: dict[str, str]) -> None:
