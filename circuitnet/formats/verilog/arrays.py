@@ -1,0 +1,93 @@
+"""`reg` arrays: a RAM or a ROM where one is used as such, and flip-flops otherwise."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from circuitnet.formats.verilog.gates import Bits
+from circuitnet.formats.verilog.operators import number_of
+from circuitnet.formats.verilog.selections import Selection
+from circuitnet.formats.verilog.signals import Edge, Signals
+from circuitnet.model.limits import limits
+from circuitnet.model.nets import WIDEST_WORD
+
+
+class Access(NamedTuple):
+    """A word that is read into the wires `word`, or written from those bits at a clock edge."""
+
+    index: Bits
+    where: Selection
+    word: Bits
+    line: int
+    enable: int = 1
+    edge: Edge | None = None
+
+
+@dataclass
+class Array:
+    """The whole words that a module reads from an array, writes to it, and starts it with."""
+
+    symbol: Any
+    reads: list[Access] = field(default_factory=list)
+    writes: list[Access] = field(default_factory=list)
+    contents: dict[int, Bits] = field(default_factory=dict)  # by place, counted from the right
+    zeroed: bool = False
+
+    def build(self, signals: Signals) -> None:
+        """Add the storage, and drive what was read."""
+        if self.symbol in signals.declared or not self._is_memory():
+            self._as_flip_flops(signals)
+            return
+        net, span = signals.gates.net, self.symbol.type.fixedRange
+        data, write, contents = list[int](), 0, list[int]()
+        for access in self.writes:
+            signals.nets.line = access.line
+            data, write = list(map(net, access.word)), net(access.enable)
+            signals.clocked_by(access.edge)
+        if not data:
+            limits.check("memory_words", span.width, f"words in {self.symbol.name!r}")
+            words = {abs(span.right - at): number_of(word) for at, word in self.contents.items()}
+            contents = [words.get(at) or 0 for at in range(max(words, default=-1) + 1)]
+        for access in self.reads:
+            signals.nets.line = access.line
+            address, reached = list(map(net, access.index)), contents[: 1 << len(access.index)]
+            out = signals.nets.memory(address, len(access.word), data, write, reached)
+            for bit, source in zip(access.word, out, strict=True):
+                signals.drive(bit, source)
+
+    def _is_memory(self) -> bool:
+        """A RAM has one address for reading and writing, and starts as zeros."""
+        span = self.symbol.type.fixedRange
+        if span.lower or not self.reads or len(self.reads[0].word) > WIDEST_WORD:
+            return False
+        if any(not access.index or 1 << len(access.index) > span.width for access in self.reads):
+            return False
+        if not self.writes:
+            return bool(self.contents or self.zeroed)
+        return (
+            len(self.reads) == len(self.writes) == 1
+            and self.reads[0].index == self.writes[0].index
+            and not any(map(any, self.contents.values()))
+        )
+
+    def _as_flip_flops(self, signals: Signals) -> None:
+        gates, bits = signals.gates, signals.bits(self.symbol)
+        stored: dict[int, int] = {}
+        if self.zeroed:
+            signals.initial = dict.fromkeys(bits, 0) | signals.initial
+        for at, word in self.contents.items():
+            signals.initial.update(zip(bits[at * len(word) :], word, strict=False))
+        for access in self.writes:
+            signals.nets.line = access.line
+            signals.clocked_by(access.edge)
+            for enable, targets in access.where.places(gates, (access.enable, bits)):
+                for bit, value in zip(targets, access.word, strict=True):
+                    if bit:
+                        stored[bit] = gates.mux(enable, stored.get(bit, bit), value)
+        for bit, value in stored.items():
+            signals.drive(bit, signals.flip_flop(bit, value))
+        for access in self.reads:
+            signals.nets.line = access.line
+            for bit, value in zip(access.word, access.where.read(gates, bits), strict=True):
+                signals.drive(bit, gates.driver(value))

@@ -1,0 +1,85 @@
+"""What `initial` and `always` blocks become: initial values, flip-flops, or plain logic."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any, NoReturn
+
+from pyslang import ast
+
+from circuitnet.formats.clocks import ASYNCHRONOUS, LATCHES
+from circuitnet.formats.verilog.expressions import unsupported
+from circuitnet.formats.verilog.procedures import Procedures
+from circuitnet.formats.verilog.signals import Edge, Signals
+from circuitnet.formats.verilog.tasks import run
+from circuitnet.model.errors import CircuitError
+
+_EDGES = {ast.EdgeKind.PosEdge: True, ast.EdgeKind.NegEdge: False}
+
+
+def add_initial(procedures: Procedures, block: Any) -> None:
+    procedures.begin(initial=True)
+    run(procedures.statement(block.body))
+    for key, value in sorted(procedures.stored.items()):
+        set_initial(procedures.signals, key & -2, value)
+
+
+def set_initial(signals: Signals, bit: int, value: int) -> None:
+    if value not in (0, 1):
+        raise CircuitError(f"the initial value of {signals.label(bit)} must be a constant")
+    signals.initial[bit] = value
+
+
+def add_always(procedures: Procedures, block: Any) -> None:
+    signals, line = procedures.signals, procedures.signals.nets.line
+    edge, body = _trigger(procedures, block)
+    procedures.begin(edge)
+    run(procedures.statement(body))
+    signals.nets.line = line
+    signals.clocked_by(edge)
+    for key, value in sorted(procedures.stored.items()):
+        bit = key & -2
+        if key != bit and bit in procedures.stored:
+            raise CircuitError(f"{signals.label(bit)} is assigned both with = and with <=")
+        if edge:
+            make = partial(signals.flip_flop, bit, value)
+        elif key in procedures.partial:
+            make = partial(_refuse_latch, signals, bit)
+        else:
+            make = partial(signals.gates.driver, value)
+        # A variable that only carries a value from one statement to the next stores nothing.
+        if (key == bit if edge else key in procedures.partial) or key in procedures.counters:
+            signals.offer(bit, make)
+        else:
+            signals.drive(bit, make())
+
+
+def _trigger(procedures: Procedures, block: Any) -> tuple[Edge | None, Any]:
+    """The clock edge that a block waits for, if any, and what it does then."""
+    kind, body = block.procedureKind.name, block.body
+    if kind == "AlwaysComb":
+        return None, body
+    if kind == "AlwaysLatch":
+        raise CircuitError(LATCHES)
+    if kind == "Final":
+        raise unsupported(block.procedureKind, "block")
+    while type(body) is ast.BlockStatement:
+        body = body.body
+    timing = body.timing if type(body) is ast.TimedStatement else None
+    if type(timing) is ast.ImplicitEventControl:
+        return None, body.stmt
+    events: Any = timing.events if type(timing) is ast.EventListControl else [timing]
+    if any(type(e) is not ast.SignalEventControl or e.iffCondition is not None for e in events):
+        raise CircuitError("an always block must begin with @(posedge clock) or @*")
+    if all(event.edge == ast.EdgeKind.None_ for event in events):
+        return None, body.stmt
+    clocks = {run(procedures.expressions.value(event.expr))[0] for event in events}
+    if len(clocks) > 1:
+        raise CircuitError(ASYNCHRONOUS)
+    if len(events) > 1 or events[0].edge not in _EDGES:
+        raise CircuitError("mixed edges are not supported: this block waits for both")
+    return (clocks.pop(), _EDGES[events[0].edge]), body.stmt
+
+
+def _refuse_latch(signals: Signals, bit: int) -> NoReturn:
+    raise CircuitError(f"{signals.label(bit)} is not assigned on every path, and {LATCHES}")

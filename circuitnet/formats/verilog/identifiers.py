@@ -1,0 +1,44 @@
+"""Names as Verilog's tools can take them."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+
+from pyslang import SourceManager, parsing, syntax
+
+_SIMPLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+# An escaped name may hold any printing ASCII, but preprocessors look for these even inside one.
+_UNSAFE = re.compile(r'[^!-~]|[`"\\]|/(?=[/*])|\*(?=[/)])|\((?=\*)|^[$*#]')
+# Words that Verilator or ABC will not take for a name, escaped or not.
+_RESERVED = ("mailbox", "process", "semaphore", "std", "this", "super", "wire", "reg", "signed")
+_LONGEST = 1000  # the standard has tools take 1,024
+
+
+def spell(name: str) -> str:
+    """The nearest name that can be written, escaped if need be."""
+    return _UNSAFE.sub("_", name[:_LONGEST]) + "_" * (name in _RESERVED)
+
+
+def simplify(name: str) -> str:
+    """The nearest name that needs no escape: `sum_3` for `sum[3]`."""
+    if not _SIMPLE.fullmatch(name):
+        name = re.sub(r"^(?=\d|$)|\W+", "_", name.removesuffix("]"), flags=re.ASCII)
+    return spell(name) + "_" * _is_keyword(name)
+
+
+def escape(name: str) -> str:
+    return name if _SIMPLE.fullmatch(name) and not _is_keyword(name) else f"\\{name} "
+
+
+def _is_keyword(name: str) -> bool:
+    return bool(re.fullmatch(r"[a-z_]{2,20}[01]?", name)) and _lexes_as_keyword(name)
+
+
+@lru_cache(maxsize=4096)
+def _lexes_as_keyword(word: str) -> bool:
+    manager = SourceManager()
+    tree = syntax.SyntaxTree.fromText(f"{word} + 1", manager)
+    first = tree.root.getFirstToken()
+    is_name = first.kind == parsing.TokenKind.Identifier and first.valueText == word
+    return not is_name or word in ("bool", "wone", "wreal")  # which Icarus adds

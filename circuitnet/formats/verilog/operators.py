@@ -1,0 +1,127 @@
+"""Verilog's arithmetic, comparisons and shifts as gates, on operands that are already sized."""
+
+from __future__ import annotations
+
+from circuitnet.formats.verilog.gates import Bits, Gates
+from circuitnet.logic.arithmetic import add_columns
+
+
+def bits_of(number: int, width: int) -> list[int]:
+    """A number in two's complement."""
+    return list(map(int, reversed(f"{number % (1 << width):0{width}b}")))
+
+
+def number_of(bits: Bits, signed: bool = False) -> int | None:
+    """The value of bits, if they are all constant."""
+    if not {0, 1}.issuperset(bits):
+        return None
+    return int("".join(map(str, reversed(bits))), 2) - ((signed and bits[-1]) << len(bits))
+
+
+def resize(bits: Bits, width: int, signed: bool = False) -> Bits:
+    if width <= len(bits):
+        return bits[:width]
+    return [*bits, *[bits[-1] if signed else 0] * (width - len(bits))]
+
+
+def invert(bits: Bits) -> list[int]:
+    return [bit ^ 1 for bit in bits]
+
+
+def add(gates: Gates, a: Bits, b: Bits, carry: int = 0) -> list[int]:
+    total = []
+    for x, y in zip(a, b, strict=True):
+        bit, carry = gates.full_adder(x, y, carry)
+        total.append(bit)
+    return total
+
+
+def subtract(gates: Gates, a: Bits, b: Bits) -> list[int]:
+    return add(gates, a, invert(b), 1)
+
+
+def negate(gates: Gates, bits: Bits, when: int = 1) -> list[int]:
+    return add(gates, [gates.differ(bit, when) for bit in bits], [0] * len(bits), when)
+
+
+def multiply(gates: Gates, a: Bits, b: Bits) -> list[int]:
+    left, right = ([(at, bit) for at, bit in enumerate(bits) if bit] for bits in (a, b))
+    gates.expect(6 * len(left) * len(right))
+    columns: list[list[int]] = [[] for _ in a]
+    for i, x in left:
+        for j, y in right:
+            if i + j < len(a):
+                columns[i + j].append(gates.both(x, y))
+    return add_columns(columns, gates.half_adder, gates.full_adder, 0, len(a))
+
+
+def divide(gates: Gates, a: Bits, b: Bits, signed: bool) -> tuple[Bits, Bits]:
+    """The quotient, rounded towards zero, and the remainder, which has the sign of `a`."""
+    gates.expect(8 * len(a) ** 2)
+    a_negative, b_negative = (a[-1], b[-1]) if signed else (0, 0)
+    a, b = negate(gates, a, a_negative), negate(gates, b, b_negative)
+    quotient, rest = [0] * len(a), list[int]()
+    for at in reversed(range(len(a))):
+        if not rest and not a[at]:
+            continue
+        rest = [a[at], *rest]
+        *reduced, borrow = subtract(gates, [*rest, 0], [*b[: len(rest)], 0])
+        quotient[at] = gates.all(invert([borrow, *b[len(rest) :]]))
+        rest = gates.choose(quotient[at], rest, reduced)
+    return (
+        negate(gates, quotient, gates.differ(a_negative, b_negative)),
+        negate(gates, resize(rest, len(a)), a_negative),
+    )
+
+
+def power(gates: Gates, base: Bits, exponent: Bits, signed: tuple[bool, bool]) -> Bits:
+    one = result = bits_of(1, len(base))
+    square = base
+    # Beyond this many squarings, nothing changes in so few bits.
+    steps = min(len(base), max((at + 1 for at, bit in enumerate(exponent) if bit), default=0))
+    for bit in [*exponent[: max(steps - 1, 0)], gates.any(exponent[max(steps - 1, 0) :])]:
+        if bit:
+            result = gates.choose(bit, result, multiply(gates, result, square))
+        square = multiply(gates, square, square)
+    if len(base) == 1:
+        result = [gates.either(base[0], gates.any(exponent) ^ 1)]
+    # Only 1 and -1 have a whole negative power.
+    is_unit = gates.either(equal(gates, base, one), gates.all(base) if signed[0] else 0)
+    keeps = gates.either(is_unit, exponent[-1] ^ 1) if signed[1] else 1
+    return [gates.both(keeps, bit) for bit in result]
+
+
+def equal(gates: Gates, a: Bits, b: Bits) -> int:
+    return gates.any(map(gates.differ, a, b)) ^ 1
+
+
+def less(gates: Gates, a: Bits, b: Bits, signed: bool) -> int:
+    if signed:
+        a, b = [*a[:-1], b[-1]], [*b[:-1], a[-1]]
+    below = 0
+    for x, y in zip(a, b, strict=True):
+        below = gates.either(gates.both(x ^ 1, y), gates.both(gates.either(x ^ 1, y), below))
+    return below
+
+
+def parity(gates: Gates, bits: Bits) -> int:
+    while len(bits) > 1:
+        bits = [*map(gates.differ, bits[::2], bits[1::2]), *bits[len(bits) & -2 :]]
+    return bits[0]
+
+
+def shift_down(
+    gates: Gates, bits: Bits, amount: Bits, width: int, fill: int = 0, stride: int = 1
+) -> Bits:
+    """`width` bits from place `amount * stride` on, with `fill` past the end."""
+
+    def cut(start: int, length: int) -> list[int]:
+        found = bits[start : start + length]
+        return [*found, *[fill] * (length - len(found))]
+
+    stages = (len(bits) // stride - 1).bit_length()
+    for stage, bit in reversed(list(enumerate(amount[:stages]))):
+        step = stride << stage
+        needed = min(len(bits), step - stride + width)
+        bits = gates.choose(bit, cut(0, needed), cut(step, needed))
+    return gates.choose(gates.any(amount[stages:]), cut(0, width), [fill] * width)

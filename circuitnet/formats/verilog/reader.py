@@ -1,0 +1,82 @@
+"""Reads a Verilog file: picks its top module, and builds that with the modules inside it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any
+
+from circuitnet.formats.verilog.modules import Built, build
+from circuitnet.formats.verilog.parsing import SHALLOW, Design
+from circuitnet.formats.verilog.tasks import run
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, Problem, Source, listing, suggest
+from circuitnet.model.limits import limits
+from circuitnet.system.collector import collector_paused
+
+# slang recurses, on the machine's stack, for each level of syntax and of hierarchy.
+_STACK_BYTES = 2**28
+_STACK_BYTES_A_LEVEL = 2**13
+_STACK_SIZE = threading.Lock()
+
+
+def read(text: str, source: Source, top: str | None, load: object = None) -> Circuit:
+    """The module that `top` names, or else the last one that no other uses."""
+
+    def choose(design: Design) -> list[Any]:
+        if top is None:
+            return design.elaborate()[-1:]
+        if top not in design.modules:
+            hint = suggest(top, design.modules) or f"; it has {listing(design.modules)}"
+            raise CircuitError(f"{source.name} has no module {top!r}{hint}")
+        return design.elaborate([top])
+
+    return _read(text, source, choose)[0]
+
+
+def read_all(text: str, source: Source, load: object = None) -> list[Circuit]:
+    """Each module, with its parameters' default values."""
+    return _read(text, source, lambda design: design.elaborate(design.modules))
+
+
+@collector_paused()
+def _read(text: str, source: Source, choose: Callable[[Design], list[Any]]) -> list[Circuit]:
+    def circuits(design: Design) -> list[Circuit]:
+        built: dict[Any, Built] = {}
+        if not (bodies := choose(design)):
+            raise CircuitError(Problem("every module is used by another, so name the top", source))
+        return [run(build(design, body, built)).module.top() for body in bodies]
+
+    def parse() -> list[Circuit]:
+        design = Design(text, source)
+        if not design.modules:
+            raise CircuitError(Problem("there is no module in this file", source))
+        if (depth := design.depth()) <= SHALLOW:
+            return circuits(design)
+        try:
+            limits.check("verilog_depth", depth, "operators in one chain")
+        except CircuitError as error:
+            raise CircuitError(Problem(str(error), source)) from None
+        return _with_stack(_STACK_BYTES + depth * _STACK_BYTES_A_LEVEL, lambda: circuits(design))
+
+    return _with_stack(_STACK_BYTES, parse)
+
+
+def _with_stack(size: int, job: Callable[[], list[Circuit]]) -> list[Circuit]:
+    """Do a job in a thread with so large a stack, which takes memory only as it is used."""
+    outcome: Future[list[Circuit]] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(job())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    with _STACK_SIZE:
+        before = threading.stack_size(size)
+        try:
+            threading.Thread(target=work, daemon=True).start()
+        finally:
+            threading.stack_size(before)
+    return outcome.result()

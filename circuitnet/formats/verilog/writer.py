@@ -1,0 +1,209 @@
+"""Writes a circuit as Verilog-2001: a module for each distinct part, made of gate primitives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from textwrap import wrap
+from typing import NamedTuple
+
+import numpy as np
+
+from circuitnet.formats.plain_gates import PlainGates
+from circuitnet.formats.ports import Namer, distinct
+from circuitnet.formats.renaming import bit_names, port_names
+from circuitnet.formats.verilog.identifiers import escape, simplify, spell
+from circuitnet.model.circuit import Circuit, Memory, Part
+from circuitnet.model.netlist import Netlist
+from circuitnet.model.neuron import Neuron
+
+
+class _Header(NamedTuple):
+    """A module's name and its ports' names, not yet escaped."""
+
+    name: str
+    clock: list[str]  # one, if it stores anything
+    inputs: list[str]
+    outputs: list[str]
+
+    @property
+    def ports(self) -> list[str]:
+        return [*self.clock, *self.inputs, *self.outputs]
+
+
+def write(circuit: Circuit) -> str:
+    """The text of a `.v` file, whose last module is the circuit."""
+    *parts, _ = circuit.hierarchy()
+    inputs, outputs = port_names(circuit, spell, "Verilog", shared=False)
+    modules = Namer(inputs, outputs)  # Verilator wants no port to have the top module's name
+    headers = {circuit: _header(circuit, modules.fresh(simplify(circuit.name)), inputs, outputs)}
+    for part in parts:
+        names = distinct([simplify(name) for name in [*part.inputs, *part.outputs]])
+        name, split = modules.fresh(simplify(part.title)), len(part.inputs)
+        headers[part] = _header(part, name, names[:split], names[split:])
+    return "\n".join(_Module(module, headers).text() for module in [*parts, circuit])
+
+
+def _header(circuit: Circuit, name: str, inputs: list[str], outputs: list[str]) -> _Header:
+    clock = [Namer([name], inputs, outputs).fresh("clk")] if circuit.is_clocked else []
+    return _Header(name, clock, inputs, outputs)
+
+
+class _Module:
+    """The text of one level of a circuit."""
+
+    def __init__(self, circuit: Circuit, headers: dict[Circuit, _Header]) -> None:
+        self.circuit, self.headers, self.header = circuit, headers, headers[circuit]
+        self.namer = Namer(self.header.ports, [self.header.name])
+        self.clock = "".join(self.header.clock)
+        self.wires: list[str] = []
+        self.own = np.ones(circuit.node_count, bool)
+        for group in circuit.copies:
+            self.own[group.nodes[:, group.circuit.first_flip_flop :]] = False
+        self.registers = self._own(circuit.first_flip_flop, circuit.first_memory_bit)
+        self.names = self._port_nodes()
+        self.wanted = {
+            node: name
+            for buses in (circuit.output_nodes, circuit.signals)
+            for bus, nodes in reversed(list(buses.items()))
+            for node, name in zip(nodes.tolist(), bit_names([bus], [len(nodes)]), strict=True)
+        }
+        for node in self.registers:
+            self.names[node] = self.namer.fresh(simplify(self.wanted.get(node, f"q{node}")))
+
+    def text(self) -> str:
+        circuit, header = self.circuit, self.header
+        body = [line for part in circuit.parts.values() for line in self._instance(part)]
+        for node in self._own(circuit.first_neuron, circuit.node_count):
+            body += self._neuron(node)
+        for memory in circuit.memories:
+            body += self._memory(memory) if self.own[memory.out[0]] else ()
+        body += [*self._flip_flops(), *self._outputs()]
+        lines = _listed(f"module {header.name}(", list(map(escape, header.ports)), ");")
+        return "\n  ".join([*lines, *self._declarations(), *body]) + "\nendmodule\n"
+
+    def _own(self, start: int, stop: int) -> list[int]:
+        return [start + at for at in np.flatnonzero(self.own[start:stop]).tolist()]
+
+    def _port_nodes(self) -> dict[int, str]:
+        """The nodes that go by a port's name: the inputs, and what drives a one-bit output."""
+        circuit, header = self.circuit, self.header
+        inputs = bit_names(list(map(escape, header.inputs)), circuit.inputs.values())
+        names = dict(enumerate(["1'b0", "1'b1", *inputs]))
+        for name, nodes in zip(header.outputs, circuit.output_nodes.values(), strict=True):
+            if len(nodes) == 1:
+                names.setdefault(int(nodes[0]), escape(name))
+        return names
+
+    def _name(self, node: int) -> str:
+        if node not in self.names:
+            self.names[node] = self._wire(self.wanted.get(node, f"n{node}"))
+        return self.names[node]
+
+    def _wire(self, wanted: str) -> str:
+        self.wires.append(self.namer.fresh(simplify(wanted)))
+        return self.wires[-1]
+
+    def _bus(self, nodes: Sequence[int] | np.ndarray) -> str:
+        return _joined([self._name(int(node)) for node in nodes])
+
+    def _declarations(self) -> Iterator[str]:
+        circuit, header = self.circuit, self.header
+        for side, names, widths in (
+            ("input", header.clock, [1] * len(header.clock)),
+            ("input", header.inputs, circuit.inputs.values()),
+            ("output", header.outputs, circuit.outputs.values()),
+        ):
+            for name, width in zip(names, widths, strict=True):
+                yield f"{side} {_range(width)}{escape(name)};"
+        for node in self.registers:
+            initial = int(circuit.initial[node - circuit.first_flip_flop] == 1)
+            yield f"reg {self.names[node]} = 1'b{initial};"
+        if self.wires:
+            yield from _listed("wire ", self.wires, ";")
+
+    def _instance(self, part: Part) -> list[str]:
+        inner, header = part.circuit, self.headers[part.circuit]
+        buses = [self.clock] * len(header.clock)
+        buses += [self._bus(part.nodes[nodes]) for nodes in inner.input_nodes.values()]
+        driven: set[int] = set()
+        for nodes in inner.output_nodes.values():
+            bits = []
+            for node in nodes.tolist():  # a constant, an input or a repeat has its name already
+                is_new = node >= inner.first_flip_flop and node not in driven
+                bits.append(self._name(int(part.nodes[node])) if is_new else self._wire("unused"))
+                driven.add(node)
+            buses.append(_joined(bits))
+        pins = [f".{port}({bus})" for port, bus in zip(header.ports, buses, strict=True)]
+        name = self.namer.fresh(simplify(f"u_{part.name}"))
+        return _listed(f"{header.name} {name}(", pins, ");")
+
+    def _neuron(self, node: int) -> Iterator[str]:
+        """One gate or, for a neuron that is none, several."""
+        plain = _plain(self.circuit.neuron(node))
+        names = ["1'b0", "1'b1", *map(self._name, self.circuit.reads(node).tolist())]
+        names.append(output := self._name(node))
+        names += [self._wire(f"{output}_{at}") for at in range(plain.count - len(names))]
+        for kind, result, operands in plain.gates:
+            if min(operands) >= 0:
+                terminals = [names[signal] for signal in (result, *operands)]
+                yield from _listed(f"{kind.removesuffix('fer')} (", terminals, ");")
+                continue
+            product = " & ".join(names[x] if x >= 0 else f"~{names[~x]}" for x in operands)
+            yield f"assign {names[result]} = {product if kind == 'and' else f'~({product})'};"
+
+    def _flip_flops(self) -> Iterator[str]:
+        if self.registers:
+            yield f"always @(posedge {self.clock}) begin"
+            for node in self.registers:
+                stored = self.circuit.next_state[node - self.circuit.first_flip_flop]
+                yield f"  {self.names[node]} <= {self._name(int(stored))};"
+            yield "end"
+
+    def _memory(self, memory: Memory) -> Iterator[str]:
+        width, fresh = len(memory.out), self.namer.fresh
+        name = fresh("ram" if memory.is_ram else "rom")
+        address, index = fresh(f"{name}_address"), fresh(f"{name}_index")
+        yield f"reg {_range(width)}{name} [0:{memory.words - 1}];"
+        yield f"wire {_range(len(memory.address))}{address} = {self._bus(memory.address)};"
+        yield f"integer {index};"
+        yield "initial begin"
+        loop = f"for ({index} = 0; {index} < {memory.words}; {index} = {index} + 1)"
+        yield f"  {loop} {name}[{index}] = {width}'h0;"
+        for at in np.flatnonzero(memory.contents).tolist():
+            yield f"  {name}[{at}] = {width}'h{int(memory.contents[at]):x};"
+        yield "end"
+        if memory.is_ram:
+            store = f"{name}[{address}] <= {self._bus(memory.data)}"
+            yield f"always @(posedge {self.clock}) if ({self._name(memory.write)}) {store};"
+        yield f"assign {self._bus(memory.out)} = {name}[{address}];"
+
+    def _outputs(self) -> Iterator[str]:
+        ports = bit_names(list(map(escape, self.header.outputs)), self.circuit.outputs.values())
+        for port, node in zip(ports, self.circuit.output_nodes.nodes.tolist(), strict=True):
+            if port != self._name(node):
+                yield f"assign {port} = {self._name(node)};"
+
+
+@lru_cache(maxsize=1024)
+def _plain(neuron: Neuron) -> PlainGates:
+    net = Netlist("neuron")
+    inputs = [net.nets.input(f"x{at}")[0] for at in range(len(neuron.weights))]
+    net.nets.output("y", [net.nets.neuron(neuron, inputs)])
+    return PlainGates(net.build(), inversions=True)
+
+
+def _range(width: int) -> str:
+    return f"[{width - 1}:0] " if width > 1 else ""
+
+
+def _joined(bits: list[str]) -> str:
+    return bits[0] if len(bits) == 1 else f"{{{', '.join(reversed(bits))}}}"
+
+
+def _listed(before: str, items: list[str], after: str) -> list[str]:
+    """A list between two texts, broken into lines if it is long."""
+    text = f"{before}{', '.join(items)}{after}"
+    if len(text) <= 96:
+        return [text]
+    return wrap(text, 96, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
