@@ -16,7 +16,7 @@ from circuitnet.model.nets import WIDEST_WORD
 class Access(NamedTuple):
     """A word that is read into the wires `word`, or written from those bits at a clock edge."""
 
-    index: Bits
+    address: Bits
     where: Selection
     word: Bits
     line: int
@@ -51,7 +51,7 @@ class Array:
             contents = [words.get(at) or 0 for at in range(max(words, default=-1) + 1)]
         for access in self.reads:
             signals.nets.line = access.line
-            address, reached = list(map(net, access.index)), contents[: 1 << len(access.index)]
+            address, reached = list(map(net, access.address)), contents[: 1 << len(access.address)]
             out = signals.nets.memory(address, len(access.word), data, write, reached)
             for bit, source in zip(access.word, out, strict=True):
                 signals.drive(bit, source)
@@ -61,13 +61,15 @@ class Array:
         span = self.symbol.type.fixedRange
         if span.lower or not self.reads or len(self.reads[0].word) > WIDEST_WORD:
             return False
-        if any(not access.index or 1 << len(access.index) > span.width for access in self.reads):
+        if any(
+            not access.address or 1 << len(access.address) > span.width for access in self.reads
+        ):
             return False
         if not self.writes:
             return bool(self.contents or self.zeroed)
         return (
             len(self.reads) == len(self.writes) == 1
-            and self.reads[0].index == self.writes[0].index
+            and self.reads[0].address == self.writes[0].address
             and not any(map(any, self.contents.values()))
         )
 

@@ -1,19 +1,22 @@
-"""What `initial` and `always` blocks become: initial values, flip-flops, or plain logic."""
+"""Initial values, and what `always` blocks become: flip-flops, or plain logic."""
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
-from pyslang import ast
+from pyslang import ConstantValue, SVInt, ast, syntax
 
 from circuitnet.formats.clocks import ASYNCHRONOUS, LATCHES
-from circuitnet.formats.verilog.expressions import unsupported
+from circuitnet.formats.verilog.expressions import digits_of, unsupported
 from circuitnet.formats.verilog.procedures import Procedures
 from circuitnet.formats.verilog.signals import Edge, Signals
 from circuitnet.formats.verilog.tasks import run
 from circuitnet.model.errors import CircuitError
 
+_INIT = re.compile(r"\binit\s*=\s*([1-9]\d{0,5}'s?(?:h[\da-fx]+|b[01x]+|d\d+)|\d{1,9})\s*[*,]")
 _EDGES = {ast.EdgeKind.PosEdge: True, ast.EdgeKind.NegEdge: False}
 
 
@@ -28,6 +31,24 @@ def set_initial(signals: Signals, bit: int, value: int) -> None:
     if value not in (0, 1):
         raise CircuitError(f"the initial value of {signals.label(bit)} must be a constant")
     signals.initial[bit] = value
+
+
+def attributed_values(signals: Signals, body: Any) -> Iterator[tuple[int, str]]:
+    """Yosys gives a cell's initial value as the attribute `init` of a wire that it drives."""
+    found = [
+        (bits, attribute.value)
+        for symbol, bits in signals.declared.items()
+        for attribute in body.compilation.getAttributes(symbol)
+        if attribute.name == "init"
+    ]
+    # slang drops the attributes of a port that is then declared again as a wire.
+    for member in body.syntax.members:
+        if type(member) is syntax.PortDeclarationSyntax:
+            for number in _INIT.findall("".join(map(str, member.attributes))):
+                bits = signals.bits(body.find(member.declarators[0].name.valueText))
+                found.append((bits, ConstantValue(SVInt(number))))
+    for bits, value in found:
+        yield from zip(bits, digits_of(value) or "", strict=False)
 
 
 def add_always(procedures: Procedures, block: Any) -> None:
@@ -71,7 +92,7 @@ def _trigger(procedures: Procedures, block: Any) -> tuple[Edge | None, Any]:
     events: Any = timing.events if type(timing) is ast.EventListControl else [timing]
     if any(type(e) is not ast.SignalEventControl or e.iffCondition is not None for e in events):
         raise CircuitError("an always block must begin with @(posedge clock) or @*")
-    if all(event.edge == ast.EdgeKind.None_ for event in events):
+    if all(event.edge.name == "None_" for event in events):
         return None, body.stmt
     clocks = {run(procedures.expressions.value(event.expr))[0] for event in events}
     if len(clocks) > 1:
@@ -81,5 +102,5 @@ def _trigger(procedures: Procedures, block: Any) -> tuple[Edge | None, Any]:
     return (clocks.pop(), _EDGES[events[0].edge]), body.stmt
 
 
-def _refuse_latch(signals: Signals, bit: int) -> NoReturn:
+def _refuse_latch(signals: Signals, bit: int) -> int:
     raise CircuitError(f"{signals.label(bit)} is not assigned on every path, and {LATCHES}")

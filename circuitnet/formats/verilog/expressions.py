@@ -212,10 +212,11 @@ class Expressions:
         return bits
 
     def _replication(self, node: Any) -> Task[Bits]:
-        bits = list((yield self.value(node.concat)))
-        return bits * (node.type.bitWidth // len(bits))
+        bits: Bits = yield self.value(node.concat)
+        return [*bits] * (int(node.type.bitWidth) // len(bits))
 
     def _select(self, node: Any) -> Task[Bits]:
+        where: Selection
         index, where = yield self.locate(node)
         whole, array = node.value, self.array(node)
         if array and array.symbol not in self.signals.declared:
@@ -224,7 +225,7 @@ class Expressions:
             return word
         if type(whole) is ast.NamedValueExpression and isinstance(where.top, int):
             return self._present(where.read(self.gates, self._named(whole.symbol)))
-        return where.read(self.gates, (yield self.value(whole)))
+        return list(where.read(self.gates, (yield self.value(whole))))
 
     def _function(self, node: Any) -> Task[Bits]:
         if node.isSystemCall and node.subroutineName not in ("$signed", "$unsigned"):

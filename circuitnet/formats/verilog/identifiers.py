@@ -8,8 +8,8 @@ from functools import lru_cache
 from pyslang import SourceManager, parsing, syntax
 
 _SIMPLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-# An escaped name may hold any printing ASCII, but preprocessors look for these even inside one.
-_UNSAFE = re.compile(r'[^!-~]|[`"\\]|/(?=[/*])|\*(?=[/)])|\((?=\*)|^[$*#]')
+# An escaped name may hold any printing ASCII, but preprocessors or ABC stumble over these.
+_UNSAFE = re.compile(r'[^!-~]|[`"\\(),;]|/(?=[/*])|\*(?=/)|^[$*#]')
 # Words that Verilator or ABC will not take for a name, escaped or not.
 _RESERVED = ("mailbox", "process", "semaphore", "std", "this", "super", "wire", "reg", "signed")
 _LONGEST = 1000  # the standard has tools take 1,024

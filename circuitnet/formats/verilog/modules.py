@@ -12,8 +12,13 @@ from pyslang import ast
 
 from circuitnet.formats.clocks import TRISTATE, Module
 from circuitnet.formats.exclusive_or import exclusive_or
-from circuitnet.formats.verilog.blocks import add_always, add_initial, set_initial
-from circuitnet.formats.verilog.expressions import digits_of, unsupported
+from circuitnet.formats.verilog.blocks import (
+    add_always,
+    add_initial,
+    attributed_values,
+    set_initial,
+)
+from circuitnet.formats.verilog.expressions import unsupported
 from circuitnet.formats.verilog.gates import Bits, bit_of
 from circuitnet.formats.verilog.interface import Port, declare, ports_of
 from circuitnet.formats.verilog.parsing import Design
@@ -86,7 +91,7 @@ class _Builder:
         self.signals.connect()
         self._name(names, _names(ports))
         if self.design.cells and self.nets.flip_flops:
-            self.signals.preset(self._attributed_values())
+            self.signals.preset(attributed_values(self.signals, self.body))
         return Built(self._finish(self.signals.clocks.build), ports, places)
 
     def _finish(self, step: Callable[[], Any]) -> Any:
@@ -147,15 +152,9 @@ class _Builder:
             if name not in ports and any(map(self.signals.matters, bits)):
                 self.nets.name(name, [bit >> 1 for bit in bits])
 
-    def _attributed_values(self) -> Iterator[tuple[int, str]]:
-        """Yosys gives a cell's initial value as the attribute `init` of a wire that it drives."""
-        for symbol, bits in self.signals.declared.items():
-            for attribute in self.body.compilation.getAttributes(symbol):
-                if attribute.name == "init":
-                    yield from zip(bits, digits_of(attribute.value) or "", strict=False)
-
     def _value(self, node: Any) -> Bits:
-        return run(self.expressions.value(node))
+        bits: Bits = run(self.expressions.value(node))
+        return bits
 
     def _connect(self, left: Any, value: Bits) -> None:
         if type(left) is ast.NamedValueExpression:

@@ -204,8 +204,10 @@ class Procedures:
         """Zeroing an array that holds nothing yet needs no turns, and it may be a large one."""
         while type(body) is ast.BlockStatement:
             body = body.body
-        step = body.expr if type(body) is ast.ExpressionStatement else None
-        array = type(step) is ast.AssignmentExpression and self.expressions.array(step.left)
+        step: Any = body.expr if type(body) is ast.ExpressionStatement else None
+        if type(step) is not ast.AssignmentExpression:
+            return False
+        array = self.expressions.array(step.left)
         if not array or array.contents or set(self.expressions.digits(step.right) or "") != {"0"}:
             return False
         array.zeroed = True

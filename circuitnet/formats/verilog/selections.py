@@ -14,16 +14,16 @@ Place = tuple[int, Bits]
 
 
 class Selection(NamedTuple):
-    """`count` elements of `stride` bits. The last is element number `top`, counted from 0."""
+    """`length` elements of `stride` bits. The last is element number `top`, counted from 0."""
 
     top: int | Bits
-    count: int
+    length: int
     stride: int
 
     def read(self, gates: Gates, bits: Bits) -> Bits:
         if isinstance(self.top, int):
             return self._window(bits, self.top)
-        width = self.count * self.stride
+        width = self.length * self.stride
         padded = [*[0] * (width - self.stride), *bits]
         return operators.shift_down(gates, padded, self.top, width, stride=self.stride)
 
@@ -32,13 +32,13 @@ class Selection(NamedTuple):
         if isinstance(self.top, int):
             return [(enable, self._window(bits, self.top))]
         found = []
-        for top in range(min(len(bits) // self.stride + self.count - 1, 1 << len(self.top))):
+        for top in range(min(len(bits) // self.stride + self.length - 1, 1 << len(self.top))):
             is_here = operators.equal(gates, self.top, operators.bits_of(top, len(self.top)))
             found.append((gates.both(enable, is_here), self._window(bits, top)))
         return found
 
     def _window(self, bits: Bits, top: int) -> Bits:
-        start, stop = (top + 1 - self.count) * self.stride, (top + 1) * self.stride
+        start, stop = (top + 1 - self.length) * self.stride, (top + 1) * self.stride
         if start >= 0 and stop <= len(bits):
             return bits[start:stop]
         return [bits[at] if 0 <= at < len(bits) else 0 for at in range(start, stop)]

@@ -118,8 +118,9 @@ class Signals:
         return bit >> 1 in self._drivers or bit >> 1 in self._live
 
     def _take_offers(self, wire: int) -> None:
-        for make, self.nets.line in self._offers.get(wire, ()):
-            with self.problems.at(self.nets.line):
+        for make, line in self._offers.get(wire, ()):
+            self.nets.line = line
+            with self.problems.at(line):
                 self.drive(2 * wire, make())
         # A register that is never assigned keeps its initial value.
         if wire not in self._drivers and 2 * wire in self.initial:

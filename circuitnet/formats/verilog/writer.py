@@ -149,6 +149,11 @@ class _Module:
                 terminals = [names[signal] for signal in (result, *operands)]
                 yield from _listed(f"{kind.removesuffix('fer')} (", terminals, ");")
                 continue
+            for signal in (max(x, ~x) for x in operands):
+                if _needs_gate(names[signal]):
+                    alias = self._wire(names[signal][1:])
+                    yield f"buf ({alias}, {names[signal]});"
+                    names[signal] = alias
             product = " & ".join(names[x] if x >= 0 else f"~{names[~x]}" for x in operands)
             yield f"assign {names[result]} = {product if kind == 'and' else f'~({product})'};"
 
@@ -181,8 +186,8 @@ class _Module:
     def _outputs(self) -> Iterator[str]:
         ports = bit_names(list(map(escape, self.header.outputs)), self.circuit.outputs.values())
         for port, node in zip(ports, self.circuit.output_nodes.nodes.tolist(), strict=True):
-            if port != self._name(node):
-                yield f"assign {port} = {self._name(node)};"
+            if port != (name := self._name(node)):
+                yield f"buf ({port}, {name});" if _needs_gate(name) else f"assign {port} = {name};"
 
 
 @lru_cache(maxsize=1024)
@@ -191,6 +196,11 @@ def _plain(neuron: Neuron) -> PlainGates:
     inputs = [net.nets.input(f"x{at}")[0] for at in range(len(neuron.weights))]
     net.nets.output("y", [net.nets.neuron(neuron, inputs)])
     return PlainGates(net.build(), inversions=True)
+
+
+def _needs_gate(name: str) -> bool:
+    """ABC takes a bit of an escaped bus on a gate's terminal, but not in a formula."""
+    return name.startswith("\\") and name.endswith("]")
 
 
 def _range(width: int) -> str:

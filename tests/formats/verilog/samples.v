@@ -61,16 +61,16 @@ module register #(parameter [3:0] START = 0) (input ck, en, input [3:0] d, outpu
 endmodule
 
 module t_clocked(input clk, reset, input [3:0] d, output reg [3:0] n = 5, output [3:0] q, p);
-  reg [3:0] left = 1, right = 2, scratch;
+  reg [3:0] left = 1, right = 2, marks = 3, scratch;
   wire buffered;
   buf (buffered, clk);
   register #(9) inner(buffered, d[0], left, q);
-  assign p = right;
+  assign p = right ^ marks;
   always @(posedge clk) begin
     scratch = d ^ n;
     {left, right} <= {right, left};
     if (reset & d[3]) n <= 0;
-    else case (d[1:0]) 0: n <= n + 1; 1: n <= scratch; 2: left[n[1:0]] <= d[2]; endcase
+    else case (d[1:0]) 0: n <= n + 1; 1: n <= scratch; 2: marks[n[1:0]] <= d[2]; endcase
   end
 endmodule
 
