@@ -69,6 +69,8 @@ _SIGNED: dict[str, Callable[[Gates, Bits, Bits, bool], Bits]] = {
 
 def unsupported(kind: Any, noun: str = "") -> CircuitError:
     """The refusal of one of slang's kinds of thing, such as `ForeverLoop`, in plain words."""
+    if kind.name == "Invalid":
+        return CircuitError("this cannot be worked out: check the names, ranges and widths in it")
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", kind.name).lower()
     return CircuitError(f"this {f'{words} {noun}'.strip()} is not supported")
 

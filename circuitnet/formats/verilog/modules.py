@@ -156,7 +156,10 @@ class _Builder:
         bits: Bits = run(self.expressions.value(node))
         return bits
 
-    def _connect(self, left: Any, value: Bits) -> None:
+    def _connect(self, assignment: Any) -> None:
+        if type(assignment) is not ast.AssignmentExpression:
+            raise unsupported(assignment.kind)
+        left, value = assignment.left, self._value(assignment.right)
         if type(left) is ast.NamedValueExpression:
             bits = self.signals.bits(left.symbol)
             targets = [(bit, 1, new) for bit, new in zip(bits, value, strict=True)]
@@ -171,7 +174,7 @@ class _Builder:
         """Connect an output. slang gives that as an assignment from an empty expression."""
         if connection is not None and type(connection) is not ast.EmptyArgumentExpression:
             self.expressions.port = list(map(bit_of, nets))
-            self._connect(connection.left, self._value(connection.right))
+            self._connect(connection)
 
     def _initial(self, member: Any) -> None:
         if type(member) is ast.ProceduralBlockSymbol:
@@ -195,8 +198,7 @@ class _Builder:
 
     def _assign(self, member: Any) -> None:
         self.design.refuse_open_drain(member)
-        assignment = member.assignment
-        self._connect(assignment.left, self._value(assignment.right))
+        self._connect(member.assignment)
 
     def _array(self, symbol: Any) -> None:
         self.expressions.arrays[symbol].build(self.signals)
