@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 import circuitnet as cn
+from circuitnet.cli.test import command
 from circuitnet.formats.files import load_all
 from tests.strategies import reference
 
@@ -34,10 +36,28 @@ LESSONS = {
 }
 
 
+def ticker(enables):
+    return [[sum(enables[:cycle]) % 16] for cycle in range(len(enables))]
+
+
+def traffic_light(presses):
+    lights, coming, waiting = [], [], False
+    for press in presses:
+        light = coming.pop(0) if coming else "green"
+        waiting = (waiting or press) and light != "amber"
+        if light == "green" and waiting:
+            coming = ["amber", "red", "red", "red"]
+        lights.append([light == "green", light == "amber", light == "red"])
+    return lights
+
+
+CLOCKED = {"ticker": ticker, "traffic_light": traffic_light}
+
+
 def test_the_reading_order_lists_every_netlist():
     listed = re.findall(r"\]\((\w+)\.cnet\)", (FOLDER / "README.md").read_text(encoding="utf-8"))
-    assert listed == list(LESSONS)
-    assert {path.stem for path in FOLDER.glob("*.cnet")} == set(LESSONS)
+    assert listed == [*LESSONS, *CLOCKED]
+    assert {path.stem for path in FOLDER.glob("*.cnet")} == set(listed)
 
 
 @pytest.mark.parametrize("name", LESSONS)
@@ -58,6 +78,15 @@ def test_a_netlist_passes_its_own_tests(name):
             outputs = reference(circuit, dict(zip(circuit.inputs, test.inputs, strict=True)))
             for expected, actual in zip(test.outputs, outputs.values(), strict=True):
                 assert expected in (None, actual), f"line {test.line}"
+
+
+@pytest.mark.parametrize("name", CLOCKED)
+def test_a_clocked_netlist_follows_its_description_and_its_own_tests(name):
+    circuit = cn.load(FOLDER / f"{name}.cnet")
+    bits = (np.random.default_rng(0).random(500) < 0.2).tolist()
+    outputs = cn.simulate(circuit, dict.fromkeys(circuit.inputs, bits))
+    np.testing.assert_array_equal(np.transpose(list(outputs.values())), CLOCKED[name](bits))
+    assert CliRunner().invoke(command, [str(FOLDER / f"{name}.cnet")]).exit_code == 0
 
 
 @pytest.mark.parametrize(
