@@ -7,7 +7,19 @@ from importlib import import_module
 
 from benchmarks.measure import Unavailable
 
-SUITES = ["packed", "arrays", "startup", "loading", "auto", "memory", "drawing", "learning", "tables"]
+SUITES = [
+    "packed",
+    "arrays",
+    "clocked",
+    "startup",
+    "loading",
+    "auto",
+    "memory",
+    "drawing",
+    "learning",
+    "equivalence",
+    "tables",
+]
 
 
 def main() -> None:
