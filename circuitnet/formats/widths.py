@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Generic, TypeVar
 
@@ -22,7 +23,7 @@ class WidthInference(ABC, Generic[Step, Key]):
         self.assumed: set[Key] = set()  # left open by feedback, and so taken to be one bit
         self._ready: list[tuple[Step, Iterator[Key]]] = []
         self._waiting: dict[Key, list[tuple[Step, Iterator[Key]]]] = {}
-        self._readers: dict[Key, list[Step]] = {}  # only of steps on or after feedback
+        self._readers = defaultdict[Key, list[Step]](list)  # only steps on or after feedback
         self._hopeful: dict[Step, None] = {}
 
     @abstractmethod
@@ -45,8 +46,8 @@ class WidthInference(ABC, Generic[Step, Key]):
         self.widths[key] = width
         if key in self._waiting:
             self._ready += self._waiting.pop(key)
-            if key in self._readers:
-                self._hopeful.update(dict.fromkeys(self._readers.pop(key)))
+        if key in self._readers:
+            self._hopeful.update(dict.fromkeys(self._readers.pop(key)))
 
     def infer(self, steps: Sequence[Step]) -> None:
         """Settle every step."""
@@ -70,16 +71,16 @@ class WidthInference(ABC, Generic[Step, Key]):
 
     def _break_feedback(self, stuck: list[Step]) -> None:
         drivers = {key: step for step in stuck for key in self.drives(step)}
+        widths, readers = self.widths, self._readers
         for step in stuck:
             for key in self.needs(step):
-                self._readers.setdefault(key, []).append(step)
-                if key not in self.widths:
-                    self._waiting.setdefault(key, [])
+                if key not in widths:
+                    readers[key].append(step)
         self._hopeful = dict.fromkeys(stuck)
         self._follow_hopes()
         # Walk against the flow until a signal comes up again: that one is on a loop.
         for start in drivers:
-            trail = {start: None}
+            trail = {} if start in widths else {start: None}
             while trail:
                 key = next(reversed(trail))
                 if key in self.widths:

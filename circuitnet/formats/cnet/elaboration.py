@@ -7,7 +7,8 @@ from itertools import accumulate, chain
 
 from circuitnet.formats.cnet.calls import FlipFlops, Shape, Store
 from circuitnet.formats.cnet.formulas import integer
-from circuitnet.formats.cnet.planning import Key, Plan
+from circuitnet.formats.cnet.planning import Plan
+from circuitnet.formats.cnet.shaping import Key
 from circuitnet.formats.cnet.syntax import Instance, Operand, Slice, Step, TestLine
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problems, printable

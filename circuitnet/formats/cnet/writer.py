@@ -143,6 +143,9 @@ def _inequality(neuron: Neuron) -> str:
 
 def _number(number: Fraction) -> str:
     text = spell(number)
+    if len(text) > limits.number_digits and abs(number) > 1 and number.denominator > 1:
+        whole = Fraction(int(number))  # each half may be short enough by itself
+        return f"({_number(whole)} {'-' if number < 0 else '+'} {_number(abs(number - whole))})"
     exact(text)  # refuses what could not be read back
     return text
 

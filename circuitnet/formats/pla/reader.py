@@ -12,8 +12,10 @@ from circuitnet.model.errors import Problems, Source
 from circuitnet.model.gates import gate
 from circuitnet.model.netlist import Netlist
 from circuitnet.model.nets import Nets
+from circuitnet.system.collector import collector_paused
 
 
+@collector_paused()
 def read(text: str, name: str, source: Source) -> Circuit:
     """The circuit whose outputs are 1 on the on-set, and 0 elsewhere."""
     table = read_table(text, source)

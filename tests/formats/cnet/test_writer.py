@@ -127,3 +127,10 @@ def test_a_weight_too_long_to_read_back_is_refused(tmp_path):
 
 def test_a_public_netlist_reads_back_the_same(corpus):
     assert_round_trip(cn.load(corpus / "epfl" / "multiplier.aig"))
+
+
+@pytest.mark.parametrize("bound", ["0", "1e3000", "-1e3000"])
+def test_huge_and_tiny_weights_in_one_neuron_are_read_back(bound, tmp_path):
+    circuit = cn.parse(f"circuit m(a, b) -> y\n    y = 1e-3000*a + 1e3000*b >= {bound}\n")
+    cn.save(circuit, tmp_path / "m.cnet")
+    assert cn.load(tmp_path / "m.cnet").neurons == circuit.neurons
