@@ -19,6 +19,7 @@ class Limits:
     use_depth: int = 100
     verilog_depth: int = 50_000
     verilog_turns: int = 2**15
+    macro_seconds: float = 3
     file_bytes: int = 2 * 10**9
     table_line: int = 2**24
     number_digits: int = 4000
@@ -26,6 +27,7 @@ class Limits:
     result_bytes: int = 8 * 2**30
     truth_table_bits: int = 26
     terms: int = 2**20
+    script_turns: int = 10**6
     diagram_segments: int = 10_000
     layout_seconds: float = 60
 

@@ -131,7 +131,7 @@ def test_a_clock_that_is_also_data_stays_a_port():
         (".subckt $_DFF_PN0_ C=a D=a R=b Q=y", 4, "asynchronous resets"),
         (".subckt $_DLATCH_P_ E=a D=b Q=y", 4, "level-sensitive latches"),
         (".subckt $_TBUF_ A=a E=b Y=y", 4, "high-impedance"),
-        (".subckt $add A=a B=b Y=y", 4, "have Yosys run techmap"),
+        (".subckt $lt A=a B=b Y=y", 4, "have Yosys run techmap"),
         (".subckt $_AND_ A=a Y=y", 4, "needs a signal on B"),
         (".subckt r d=a q=y" + REGISTER, 4, "'r' needs a signal on c"),
         (".subckt r c=b d=a qq=y" + REGISTER, 4, "has no pin 'qq'; did you mean 'q'"),

@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from circuitnet.formats.blif.statements import Model, Statement, stray_text
 from circuitnet.formats.blif.tables import read_table
 from circuitnet.formats.clocks import LATCHES, Module
 from circuitnet.formats.covers import add_cover
 from circuitnet.formats.wiring import Key, Wiring
+from circuitnet.formats.word_cells import (
+    REGISTER_PINS,
+    WordCell,
+    register_bit,
+    word_cell,
+    word_part,
+)
 from circuitnet.formats.yosys_cells import Cell, yosys_cell
 from circuitnet.logic.covers import Cover
 from circuitnet.model.circuit import FIRST_INPUT, UNKNOWN
@@ -137,7 +147,9 @@ class _Builder:
             self._cell(name, cell, pins)
         elif name in self.models:
             raise CircuitError(_why_refused("blackbox", name))
-        elif word == "gate":
+        elif wide := word_cell(name):
+            self._word_cell(name, wide, pins)
+        elif word == "gate" and name[0] != "$":
             raise CircuitError(f".gate {name!r:.60} needs a cell library, which is not supported")
         else:
             hint = "; have Yosys run techmap first" if name[0] == "$" else ""
@@ -168,6 +180,42 @@ class _Builder:
             wiring.flip_flop(at[cell.output], result, UNKNOWN)
         if cell.clock:
             wiring.clock(at[cell.clock], cell.rising)
+
+    def _word_cell(self, name: str, cell: WordCell, pins: dict[str, str]) -> None:
+        values = self._parameters.get(self.wiring.line, {})
+        widths = Counter(pin.partition("[")[0] for pin in pins)
+        sides = cell.inputs | cell.outputs
+        _check_pins(name, dict.fromkeys(widths, ""), sides, sides.keys() - widths.keys())
+        if "Q" in cell.outputs:
+            wanted = dict.fromkeys(sides, 1) | dict.fromkeys("DQ", widths["D"])
+        else:
+            part = word_part(name, widths, values)
+            wanted = {**part.inputs, **part.outputs}
+        bits = {
+            pin: [f"{pin}[{at}]" for at in range(width)] if width > 1 else [pin]
+            for pin, width in wanted.items()
+        }
+        known = {bit for bus in bits.values() for bit in bus}
+        _check_pins(name, pins, known, known - pins.keys())
+        signals = {pin: [pins[bit] for bit in bus] for pin, bus in bits.items()}
+        if "Q" not in cell.outputs:
+            self.wiring.part(signals["Y"], part, [s for pin in part.inputs for s in signals[pin]])
+            return
+        controls = {short: pins[pin] for pin, short in REGISTER_PINS.items() if pin in pins}
+        for at, (d, q) in enumerate(zip(signals["D"], signals["Q"], strict=True)):
+            self._cell(name, register_bit(name, values, at), {"D": d, "Q": q, **controls})
+
+    @cached_property
+    def _parameters(self) -> dict[int, dict[str, int]]:
+        """The numbers that `.param` gives, by the line of the cell that they follow."""
+        found: dict[int, dict[str, int]] = {}
+        cell = 0
+        for line, words, _ in self.model.statements:
+            if words[0] not in ("param", "attr", "cname"):
+                cell = line
+            elif words[0] == "param" and len(words) == 3 and re.fullmatch("[01x]+", words[2]):
+                found.setdefault(cell, {})[words[1]] = int(words[2].replace("x", "0"), 2)
+        return found
 
     def _infer_ports(self) -> None:
         """Where a list of ports is left out, BLIF takes the loose ends for it."""

@@ -273,4 +273,4 @@ def _bits(digits: str) -> list[int]:
 
 
 def _constant(number: pyslang.SVInt) -> list[int]:
-    return _bits(_digits(number))
+    return _bits(_digits(number)) if number.hasUnknown else bits_of(int(number), number.bitWidth)

@@ -10,9 +10,10 @@ from collections.abc import Iterable, Sequence
 
 from circuitnet.formats.exclusive_or import exclusive_or
 from circuitnet.logic.covers import all_of
-from circuitnet.model.circuit import FIRST_INPUT
+from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.gates import NOT
 from circuitnet.model.nets import Nets
+from circuitnet.model.neuron import Neuron
 
 Bits = Sequence[int]  # low bit first
 
@@ -68,6 +69,12 @@ class Gates:
     def expect(self, gates: int) -> None:
         """Refuse an operator that would pass the limits, before any of it is made."""
         self.nets.check_room(len(self._gates) + gates, 0)
+
+    def apply(self, logic: Neuron | Circuit | None, operands: list[int]) -> int:
+        """The net that a neuron or a one-output part gives from nets. None gives its operand."""
+        if isinstance(logic, Neuron):
+            return self.nets.neuron(logic, operands)
+        return operands[0] if logic is None else self.nets.part(logic, operands)[0]
 
     def net(self, bit: int) -> int:
         """A net with the bit's value, for logic to read."""

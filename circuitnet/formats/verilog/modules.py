@@ -18,6 +18,7 @@ from circuitnet.formats.verilog.blocks import (
     attributed_values,
     set_initial,
 )
+from circuitnet.formats.verilog.cells import add_cells
 from circuitnet.formats.verilog.expressions import unsupported
 from circuitnet.formats.verilog.gates import Bits, bit_of
 from circuitnet.formats.verilog.interface import Port, declare, ports_of
@@ -25,7 +26,7 @@ from circuitnet.formats.verilog.parsing import Design
 from circuitnet.formats.verilog.procedures import Procedures
 from circuitnet.formats.verilog.signals import Signals
 from circuitnet.formats.verilog.tasks import Task, run
-from circuitnet.formats.yosys_cells import Cell, yosys_cell
+from circuitnet.formats.yosys_cells import yosys_cell
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.gates import BUFFER, NOT, TWO_INPUT_GATES, gate
@@ -79,7 +80,10 @@ class _Builder:
         ports = ports_of(self.body, self.procedures, self.design.line_of)
         places = self._finish(lambda: declare(self.signals, ports, names.keys() | _names(ports)))
         for member in logic:
-            if type(member) is ast.InstanceSymbol and not self._cell(member):
+            if (
+                type(member) is ast.InstanceSymbol
+                and member.definition.name not in self.design.cells
+            ):
                 yield build(self.design, member.canonicalBody or member.body, self.built)
         for member in start:
             self._add(member, self._initial)
@@ -224,26 +228,19 @@ class _Builder:
             logic = NOT if kind in ("not", "nand", "nor", "xnor") else BUFFER
         else:
             logic = (gate if kind in TWO_INPUT_GATES else exclusive_or)(kind, len(operands))
-        net = self._logic(logic, operands)
+        net = self.gates.apply(logic, operands)
         for pin in pins[:outputs]:
             self._output(pin, [net])
 
-    def _logic(self, logic: Neuron | Circuit | None, operands: list[int]) -> int:
-        if isinstance(logic, Neuron):
-            return self.nets.neuron(logic, operands)
-        return operands[0] if logic is None else self.nets.part(logic, operands)[0]
-
-    def _cell(self, instance: Any) -> Cell | None:
-        name = instance.definition.name
-        return yosys_cell(name) if name in self.design.cells else None
-
     def _instance(self, instance: Any) -> None:
         pins = [connection.expression for connection in instance.portConnections]
-        if cell := self._cell(instance):
-            self._add_cell(cell, dict(zip(cell.pins, pins, strict=True)))
+        by_name = {c.port.name: pin for c, pin in zip(instance.portConnections, pins, strict=True)}
+        if (name := instance.definition.name) in self.design.cells:
+            cell = yosys_cell(name)
+            output = by_name.pop(cell.output if cell else "Q")
+            self._output(output, add_cells(self.signals, instance, self._inputs(by_name)))
             return
         built = self.built[instance.canonicalBody or instance.body]
-        by_name = {c.port.name: pin for c, pin in zip(instance.portConnections, pins, strict=True)}
         inputs = [0] * len(built.module.circuit.input_nodes.nodes)
         for port, places in zip(built.ports, built.places, strict=True):
             if port.is_input and (pin := by_name.get(port.name)) is not None:
@@ -258,19 +255,10 @@ class _Builder:
             if not port.is_input:
                 self._output(by_name.get(port.name), [outputs[place] for place in places])
 
-    def _add_cell(self, cell: Cell, pins: dict[str, Any]) -> None:
-        output = pins.pop(cell.output)
+    def _inputs(self, pins: dict[str, Any]) -> dict[str, Bits]:
         if missing := [name for name, pin in pins.items() if pin is None]:
             raise CircuitError(f"input {missing[0]!r} of this cell is not connected")
-        bits = {name: self._value(pin)[0] for name, pin in pins.items()}
-        if cell.stores:
-            [bits["Q"]] = self.signals.fresh(1)
-        net = self._logic(cell.logic, [self.gates.net(bits[name]) for name in cell.operands])
-        if cell.stores:
-            self.signals.clocked_by((bits[cell.clock], cell.rising) if cell.clock else None)
-            net = self.signals.flip_flop(bits["Q"], bit_of(net))
-            self.signals.drive(bits["Q"], net)
-        self._output(output, [net])
+        return {name: self._value(pin) for name, pin in pins.items()}
 
 
 _ADDERS: dict[type, Callable[[_Builder, Any], None]] = {

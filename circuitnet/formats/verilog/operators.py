@@ -5,17 +5,26 @@ from __future__ import annotations
 from circuitnet.formats.verilog.gates import Bits, Gates
 from circuitnet.logic.arithmetic import add_columns
 
+_FROM_DIGITS, _TO_DIGITS = bytes.maketrans(b"01", b"\0\1"), bytes.maketrans(b"\0\1", b"01")
+
 
 def bits_of(number: int, width: int) -> list[int]:
     """A number in two's complement."""
-    return list(map(int, reversed(f"{number % (1 << width):0{width}b}")))
+    return list(f"{number % (1 << width):0{width}b}".encode().translate(_FROM_DIGITS)[::-1])
 
 
 def number_of(bits: Bits, signed: bool = False) -> int | None:
     """The value of bits, if they are all constant."""
     if not {0, 1}.issuperset(bits):
         return None
-    return int("".join(map(str, reversed(bits))), 2) - ((signed and bits[-1]) << len(bits))
+    return int(bytes(bits).translate(_TO_DIGITS)[::-1], 2) - ((signed and bits[-1]) << len(bits))
+
+
+def _constants(a: Bits, b: Bits) -> tuple[int, int] | None:
+    """Both values, if known. Loops count in 32-bit constants, which need no gates."""
+    if not a or (x := number_of(a)) is None or (y := number_of(b)) is None:
+        return None
+    return x, y
 
 
 def resize(bits: Bits, width: int, signed: bool = False) -> Bits:
@@ -29,6 +38,8 @@ def invert(bits: Bits) -> list[int]:
 
 
 def add(gates: Gates, a: Bits, b: Bits, carry: int = 0) -> list[int]:
+    if carry in (0, 1) and (numbers := _constants(a, b)):
+        return bits_of(sum(numbers) + carry, len(a))
     total = []
     for x, y in zip(a, b, strict=True):
         bit, carry = gates.full_adder(x, y, carry)
@@ -98,6 +109,8 @@ def equal(gates: Gates, a: Bits, b: Bits) -> int:
 def less(gates: Gates, a: Bits, b: Bits, signed: bool) -> int:
     if signed:
         a, b = [*a[:-1], b[-1]], [*b[:-1], a[-1]]
+    if numbers := _constants(a, b):
+        return int(numbers[0] < numbers[1])
     below = 0
     for x, y in zip(a, b, strict=True):
         below = gates.either(gates.both(x ^ 1, y), gates.both(gates.either(x ^ 1, y), below))

@@ -11,13 +11,15 @@ import pyslang
 from pyslang import ast, parsing, syntax
 
 from circuitnet.formats.clocks import TRISTATE
+from circuitnet.formats.verilog.macros import check_macros
+from circuitnet.formats.word_cells import definition, word_cell
 from circuitnet.formats.yosys_cells import yosys_cell
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, printable, suggest
 from circuitnet.model.limits import limits
 from circuitnet.system.files import reading
 
 _OPAQUE = re.compile(r'//[^\n]*|/\*.*?(?:\*/|\Z)|\\\S*|"(?:\\.|[^"\\\n])*+', re.DOTALL)
-_CELL = re.compile(r"\\(\$_[A-Z0-9_]+_)\s")
+_CELL = re.compile(r"\\(\$\w+)\s")
 # Slips that slang only warns of, but that would change the logic unnoticed.
 _FATAL = {"DuplicateDefinition", "Redefinition", "RedefinitionDifferentType"}
 # What slang forbids, but other tools accept, and that has one plain meaning.
@@ -26,12 +28,14 @@ SHALLOW = 200  # levels of syntax that fit any thread's stack
 
 
 class Design:
-    """A parsed file. `modules` has its modules' names, and `cells` the Yosys cells it may use."""
+    """A parsed file. `modules` has its modules' names, and `cells` Yosys's that have no body."""
 
     def __init__(self, text: str, source: Source) -> None:
         self.source = source
         self._text, self._has_directives = text, "`" in text
         self._may_float = "highz" in text or "`include" in text
+        self._folder = os.path.dirname(os.path.abspath(source.name))
+        check_macros(text, source, self._folder)
         # A word such as `logic` is a name in Verilog, and a keyword only in SystemVerilog.
         errors = self._parse(pyslang.LanguageVersion.v1364_2005)
         if errors and (others := self._parse(pyslang.LanguageVersion.v1800_2017)):
@@ -92,14 +96,17 @@ class Design:
         return [bodies[name] for name in self.modules if name in bodies]
 
     def _stubs(self) -> str:
-        """An empty module for each of Yosys's cells, against which slang checks the pins."""
+        """A module for each of Yosys's cells. Most are empty, for slang to check the pins."""
         stubs = []
         for name in set(_CELL.findall(self._text)).difference(self.modules):
             try:
-                cell = yosys_cell(name)
+                cell, word = yosys_cell(name), word_cell(name)
             except CircuitError:
                 continue  # it is refused where it is used
-            if cell:
+            if word:
+                self.cells.update([name] if "Q" in word.outputs else [])
+                stubs.append(definition(name, {}) + "\n")
+            elif cell:
                 self.cells.add(name)
                 pins = (f"{'output' if pin == cell.output else 'input'} {pin}" for pin in cell.pins)
                 stubs.append(f"module \\{name} ({', '.join(pins)}); endmodule\n")
@@ -109,7 +116,7 @@ class Design:
         options = parsing.PreprocessorOptions()
         options.languageVersion = version
         options.predefines = ["SYNTHESIS"]
-        options.additionalIncludePaths = [os.path.dirname(os.path.abspath(self.source.name))]
+        options.additionalIncludePaths = [self._folder]
         self._manager = pyslang.SourceManager()
         bag = pyslang.Bag([options])
         buffer = self._manager.assignText(self._text)
@@ -136,12 +143,12 @@ class Design:
 
     def _why_unknown(self, name: str) -> str:
         try:
-            yosys_cell(name)
+            _ = yosys_cell(name), word_cell(name)
         except CircuitError as error:
             return str(error)
         hint = suggest(name, [*self.modules, "and", "nand", "or", "nor", "xor", "xnor", "not"])
         if name.startswith("$"):
-            hint = "; have Yosys run techmap first, or write_verilog without -noexpr"
+            hint = "; have Yosys run techmap first"
         return f"there is no module {name!r} in this file{hint}"
 
 

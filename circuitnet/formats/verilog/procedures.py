@@ -18,6 +18,7 @@ from circuitnet.model.limits import limits
 
 _REPORTS = ("$display", "$write", "$strobe", "$monitor", "$dump", "$info", "$warning", "$error")
 _STEPS = {"Preincrement": 1, "Postincrement": 1, "Predecrement": -1, "Postdecrement": -1}
+_LONG_LOOP = 256  # turns, after which it pays to look for a repeat
 _MOST_CASE_BITS = 16  # for seeing that a case's labels leave nothing out
 
 
@@ -214,13 +215,24 @@ class Procedures:
         return True
 
     def _loop(self, test: Any, body: Any, steps: Iterable[Any]) -> Task[None]:
-        line = self.signals.nets.line
+        line, turns = self.signals.nets.line, 0
+        earlier: dict[int, int] | None = None
         while test is None or (yield self._number(test)):
             self._turn()
+            # Only constants steer a loop, so one that has come back to them will do so for ever.
+            if earlier is not None and earlier.items() <= self.stored.items():
+                raise CircuitError("this loop never ends: is its counter too narrow, or unsigned?")
+            if (turns := turns + 1) >= _LONG_LOOP and turns.bit_count() == 1:
+                earlier = self._constants()
             yield self.statement(body)
             self.signals.nets.line = line
             for step in steps:
                 yield self._effect(step)
+
+    def _constants(self) -> dict[int, int]:
+        """What is stored and constant, with the latest first, since that is likeliest to change."""
+        keys = [*(key for key, _, _ in self._trail[-64:]), *self.stored]
+        return {key: self.stored[key] for key in keys if self.stored[key] in (0, 1)}
 
     def _number(self, node: Any) -> Task[int]:
         number = number_of((yield self.expressions.value(node)), node.type.isSigned)

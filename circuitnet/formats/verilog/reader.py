@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
@@ -73,10 +74,16 @@ def _with_stack(size: int, job: Callable[[], list[Circuit]]) -> list[Circuit]:
         except BaseException as error:
             outcome.set_exception(error)
 
-    with _STACK_SIZE:
-        before = threading.stack_size(size)
-        try:
-            threading.Thread(target=work, daemon=True).start()
-        finally:
-            threading.stack_size(before)
-    return outcome.result()
+    thread = threading.Thread(target=work, daemon=True)
+    try:
+        with _STACK_SIZE:
+            before = threading.stack_size(size)
+            try:
+                thread.start()
+            finally:
+                threading.stack_size(before)
+        return outcome.result()
+    finally:
+        if not outcome.done():  # Ctrl-C reaches only the main thread, so hand it on
+            ident, interrupt = ctypes.c_ulong(thread.ident or 0), KeyboardInterrupt
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(interrupt))
