@@ -76,10 +76,11 @@ class Array:
     def _as_flip_flops(self, signals: Signals) -> None:
         gates, bits = signals.gates, signals.bits(self.symbol)
         stored: dict[int, int] = {}
-        if self.zeroed:
-            signals.initial = dict.fromkeys(bits, 0) | signals.initial
+        start = dict.fromkeys(bits if self.zeroed or (self.contents and not self.writes) else (), 0)
         for at, word in self.contents.items():
-            signals.initial.update(zip(bits[at * len(word) :], word, strict=False))
+            start.update(zip(bits[at * len(word) :], word, strict=False))
+        for bit, value in start.items():
+            signals.initial.setdefault(bit, value)  # what was assigned bit by bit came later
         for access in self.writes:
             signals.nets.line = access.line
             signals.clocked_by(access.edge)

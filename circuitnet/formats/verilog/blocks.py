@@ -54,8 +54,7 @@ def attributed_values(signals: Signals, body: Any) -> Iterator[tuple[int, str]]:
 def add_always(procedures: Procedures, block: Any) -> None:
     signals, line = procedures.signals, procedures.signals.nets.line
     edge, body = _trigger(procedures, block)
-    procedures.begin(edge)
-    run(procedures.statement(body))
+    _run_block(procedures, edge, body)
     signals.nets.line = line
     signals.clocked_by(edge)
     for key, value in sorted(procedures.stored.items()):
@@ -73,6 +72,20 @@ def add_always(procedures: Procedures, block: Any) -> None:
             signals.offer(bit, make)
         else:
             signals.drive(bit, make())
+
+
+def _run_block(procedures: Procedures, edge: Edge | None, body: Any) -> None:
+    """Run it again if it writes a word of an array and then part of one, to keep their order."""
+    arrays, declared = procedures.expressions.arrays, procedures.signals.declared
+    before = {symbol: (len(a.reads), len(a.writes)) for symbol, a in arrays.items()}
+    procedures.begin(edge)
+    run(procedures.statement(body))
+    marks = [(array, *before.get(symbol, (0, 0))) for symbol, array in arrays.items()]
+    if any(array.symbol in declared and array.writes[writes:] for array, _, writes in marks):
+        for array, reads, writes in marks:
+            del array.reads[reads:], array.writes[writes:]
+        procedures.begin(edge)
+        run(procedures.statement(body))
 
 
 def _trigger(procedures: Procedures, block: Any) -> tuple[Edge | None, Any]:

@@ -83,6 +83,7 @@ class Expressions:
         self.now: dict[int, int] = {}
         self.arrays: dict[Any, Array] = {}
         self.port: Bits = ()  # the output that is being connected
+        self.at_start = False  # whether an array's word is what it starts with
         self._body, self._call = body, call
 
     def value(self, node: Any) -> Bits | Task[Bits]:
@@ -222,6 +223,8 @@ class Expressions:
         index, where = yield self.locate(node)
         whole, array = node.value, self.array(node)
         if array and array.symbol not in self.signals.declared:
+            if self.at_start and isinstance(where.top, int):
+                return array.contents.get(where.top, [0] * where.stride)
             word = self.signals.fresh(where.stride)
             array.reads.append(Access(index, where, word, self.signals.nets.line))
             return word

@@ -41,6 +41,7 @@ class Procedures:
         self.partial: set[int] = set()
         self.counters: set[int] = set()  # the bits of loop variables, which blocks may share
         self._edge, self._initial = edge, initial
+        self.expressions.at_start = initial
         self._trail: list[tuple[int, int | None, bool]] = []  # what each change replaced
         self._path = 1  # whether the present statement runs
         self._turns = self._calls = 0
@@ -106,7 +107,8 @@ class Procedures:
 
     def _assign(self, left: Any, value: Bits, nonblocking: bool) -> Task[None]:
         array = self.expressions.array(left)
-        if array and not self._calls and (self._initial or (nonblocking and self._edge)):
+        by_words = array and array.symbol not in self.signals.declared and not self._calls
+        if array and by_words and (self._initial or (nonblocking and self._edge)):
             index, where = yield self.expressions.locate(left)
             line = self.signals.nets.line
             if not self._initial:
@@ -209,7 +211,9 @@ class Procedures:
         if type(step) is not ast.AssignmentExpression:
             return False
         array = self.expressions.array(step.left)
-        if not array or array.contents or set(self.expressions.digits(step.right) or "") != {"0"}:
+        if not array or array.contents or array.symbol in self.signals.declared:
+            return False
+        if set(self.expressions.digits(step.right) or "") != {"0"}:
             return False
         array.zeroed = True
         return True

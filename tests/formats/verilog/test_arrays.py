@@ -1,0 +1,39 @@
+"""Arrays that are assigned both by whole words and by parts of words."""
+
+import pytest
+
+import circuitnet as cn
+
+ZEROED = "for (i = 0; i < 4; i = i + 1) m[i] = 0;"
+
+
+def module(ports, body):
+    head = f"module top({ports}input [1:0] a, b, input [7:0] d, output [7:0] y);"
+    return f"{head} reg [7:0] m[0:3]; integer i; {body} assign y = m[a]; endmodule"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        "m[0] = 3; m[1] = 4; m[3] = 1; m[0][7] = 1;",
+        f"m[0][3:0] = 5; {ZEROED} m[2] = 7;",
+        f"{ZEROED} m[1][3:0] = 5; m[1] = 9; m[1][7] = 1;",
+        "m[0] = 2; for (i = 1; i < 4; i = i + 1) m[i] = m[i-1] * 3;",
+    ],
+)
+def test_initial_values_are_assigned_in_order(agrees, start):
+    text = module("", f"initial begin {start} end")
+    agrees(cn.parse(text, "v"), text)
+
+
+@pytest.mark.parametrize(
+    "writes",
+    [
+        "if (&d[2:0]) m[b] <= 0; else m[b][3:0] <= d[7:4] ^ m[a][3:0];",
+        "m[b] <= d + m[b]; m[a][7] <= d[0];",
+        "m[a][7] <= d[0]; m[b] <= d;",
+    ],
+)
+def test_words_and_their_parts_are_written_in_one_block(agrees, writes):
+    text = module("input clk, ", f"initial {ZEROED} always @(posedge clk) begin {writes} end")
+    agrees(cn.parse(text, "v"), text, clock=True)
