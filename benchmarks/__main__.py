@@ -16,6 +16,7 @@ SUITES = [
     "auto",
     "memory",
     "drawing",
+    "waves",
     "learning",
     "equivalence",
     "tables",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -11,7 +12,7 @@ import click
 
 from circuitnet.cli import arguments
 from circuitnet.cli.progress import ProgressBar
-from circuitnet.cli.sinks import Sink, table_sink
+from circuitnet.cli.sinks import Sink, table_sink, vcd_sink
 from circuitnet.formats.lookup import find
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
@@ -34,6 +35,7 @@ _COUNT = click.IntRange(min=1)
 @click.option("--seed", metavar="S", type=click.IntRange(min=0), help="For --random; 0 by default.")
 @click.option("--cycles", metavar="N", type=_COUNT, help="Hold the inputs for N clock cycles.")
 @click.option("-o", "--output", metavar="FILE", help="Write a CSV row for each vector or cycle.")
+@click.option("--vcd", metavar="FILE", help="Also write the waveforms, for GTKWave or Surfer.")
 @click.option("--trace", "traced", is_flag=True, help="Show each neuron's sum, layer by layer.")
 @arguments.probe
 @arguments.radix
@@ -46,6 +48,7 @@ def command(
     seed: int | None,
     cycles: int | None,
     output: str | None,
+    vcd: str | None,
     traced: bool,
     probes: tuple[str, ...],
     radix: str,
@@ -62,26 +65,30 @@ def command(
       circuitnet run adder:8 a=0x2f b=-1 --radix hex
       circuitnet run full_adder --vectors adder.csv
       circuitnet run adder:32 --random 1000 --seed 7 -o sums.csv
-      circuitnet run counter:8 d=0 load=0 enable=1 --cycles 100
+      circuitnet run counter:8 d=0 load=0 enable=1 --cycles 100 --vcd count.vcd
     """
     varies = vectors is not None or drawn is not None
-    output = "-" if output is None and varies else output
+    output = "-" if output is None and varies and vcd != "-" else output
     if sum(option is not None for option in (vectors, drawn, cycles)) > 1:
         raise CircuitError("give only one of --vectors, --random and --cycles; each row is a cycle")
     if seed is not None and drawn is None:
         raise CircuitError("--seed chooses the vectors of --random; add --random N")
-    if traced and output is not None:
+    if traced and (output is not None or vcd == "-"):
         raise CircuitError("--trace follows one vector, so it cannot go with a table of them")
+    if output and vcd and os.path.realpath(output) == os.path.realpath(vcd):
+        raise CircuitError(f"-o and --vcd both write to {vcd}; give each its own file")
     with ExitStack() as stack:
-        stack.enter_context(sparing_inputs(None if output == "-" else output))
+        stack.enter_context(sparing_inputs(*(path for path in (output, vcd) if path != "-")))
         circuit = find(spec, top)
         held = _held(circuit, arguments.read_inputs(values), complete=not varies)
         stream = Stream(circuit, probes)
         bar = stack.enter_context(ProgressBar())
-        shows_rows = output == "-" and sys.stdout.isatty()  # which a bar would garble
+        shows_rows = "-" in (output, vcd) and sys.stdout.isatty()  # which a bar would garble
         advance: Progress = quietly if shows_rows else partial(bar.update, spec)
-        if output is None:
-            lines = _last_cycle(stream, held, cycles or 1, radix, traced, advance)
+        sinks = [] if vcd is None else [stack.enter_context(vcd_sink(stream, vcd))]
+        if output is None and vcd != "-":
+            _before_last(stream, held, cycles or 1, sinks, advance)
+            lines = _last_cycle(stream, held, radix, traced, sinks)
             stack.close()  # the bar goes first
             click.echo("\n".join(lines), nl=bool(lines))
             return
@@ -91,8 +98,10 @@ def command(
             blocks = _counted(stream.random(held, drawn, seed or 0), drawn, advance)
         else:
             blocks = _counted(stream.held(held, cycles or 1), cycles or 1, advance)
-        writer = RowWriter(stream.columns, len(stream.inputs), radix, csv=True)
-        _pour(stream, blocks, [stack.enter_context(table_sink(writer, output))])
+        if output is not None:
+            writer = RowWriter(stream.columns, len(stream.inputs), radix, csv=True)
+            sinks.append(stack.enter_context(table_sink(writer, output)))
+        _pour(stream, blocks, sinks)
 
 
 def _held(circuit: Circuit, given: dict[str, int], *, complete: bool) -> dict[str, int]:
@@ -129,12 +138,23 @@ def _counted(blocks: Iterable[Inputs], total: int, advance: Progress) -> Iterato
         advance(done / total, 1)
 
 
+def _before_last(
+    stream: Stream, held: dict[str, int], cycles: int, sinks: Sequence[Sink], advance: Progress
+) -> None:
+    blocks = _counted(stream.held(held, cycles - 1), cycles, advance)
+    if sinks:
+        _pour(stream, blocks, sinks)
+    elif stream.simulator.circuit.is_clocked:
+        for block in blocks:
+            stream.simulator.run(block.rows, held)
+
+
 def _last_cycle(
-    stream: Stream, held: dict[str, int], cycles: int, radix: str, traced: bool, advance: Progress
+    stream: Stream, held: dict[str, int], radix: str, traced: bool, sinks: Sequence[Sink]
 ) -> list[str]:
     simulator = stream.simulator
-    if simulator.circuit.is_clocked:
-        for block in _counted(stream.held(held, cycles - 1), cycles, advance):
-            simulator.run(block.rows, held)
     lines = [*simulator.trace(held).lines(radix), ""] if traced else []
-    return lines + assignments(simulator.simulate(held), simulator.output_widths, radix)
+    outputs = simulator.settle(held) if sinks else simulator.simulate(held)
+    if sinks:
+        _pour(stream, [Inputs(1, held)], sinks)
+    return lines + assignments(outputs, simulator.output_widths, radix)

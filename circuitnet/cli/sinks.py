@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import IO
 
 from circuitnet.model.errors import printable
 from circuitnet.model.values import Array
 from circuitnet.simulation.rows import RowWriter
+from circuitnet.simulation.streams import Stream
 from circuitnet.system.files import writing
 
 Sink = Callable[[Sequence[Array]], None]
@@ -17,7 +19,7 @@ Sink = Callable[[Sequence[Array]], None]
 @contextmanager
 def table_sink(writer: RowWriter, path: str = "-") -> Iterator[Sink]:
     """A table in a file, whole or not at all, or for `-` on standard output. It is UTF-8."""
-    with nullcontext(sys.stdout.buffer) if path == "-" else writing(path, binary=True) as file:
+    with _opened(path) as file:
         # A file gets the names as they are. They wait for rows, since the first may be refused.
         heading = printable(writer.heading) if writer.is_csv and file.isatty() else writer.heading
         waiting = [f"{heading}\n".encode(errors="backslashreplace")]
@@ -29,3 +31,19 @@ def table_sink(writer: RowWriter, path: str = "-") -> Iterator[Sink]:
 
         yield write
         write([])
+
+
+@contextmanager
+def vcd_sink(stream: Stream, path: str) -> Iterator[Sink]:
+    """Waveforms in a file, whole or not at all, or for `-` on standard output."""
+    from circuitnet.simulation.waves import WaveWriter
+
+    with _opened(path) as file:
+        writer = WaveWriter(file, stream.simulator.circuit, stream.columns)
+        yield writer.write
+        writer.finish()
+        file.flush()
+
+
+def _opened(path: str) -> AbstractContextManager[IO[bytes]]:
+    return nullcontext(sys.stdout.buffer) if path == "-" else writing(path, binary=True)

@@ -31,9 +31,10 @@ class Stream:
     output is there twice.
     """
 
-    def __init__(self, circuit: Circuit, probes: str | Iterable[str] = ()) -> None:
-        self.simulator = Simulator(circuit, probes=probes, compact=True)
-        self.inputs = circuit.inputs
+    def __init__(self, circuit: Circuit | Simulator, probes: str | Iterable[str] = ()) -> None:
+        if isinstance(circuit, Circuit):
+            circuit = Simulator(circuit, probes=probes, compact=True)
+        self.simulator, self.inputs = circuit, circuit.input_widths
         self.columns = [*self.inputs.items(), *self.simulator.output_widths.items()]
         bits = max(1, sum(bits for _, bits in self.columns))
         rows = max(_FEWEST_ROWS, _BLOCK_BITS // bits, min(_ROWS_A_COLUMN, _MOST_BITS // bits))
