@@ -26,6 +26,9 @@ from circuitnet.cli import arguments
 @click.option(
     "--labels", type=click.Choice(["full", "names", "none"]), help="How much text neurons carry."
 )
+@click.option(
+    "--cycles", metavar="N", type=click.IntRange(min=1), help="Hold the inputs, and show cycle N."
+)
 @arguments.top
 def command(
     spec: str, values: tuple[str, ...], output: str, top: str | None, **options: Any
@@ -41,6 +44,7 @@ def command(
       circuitnet draw full_adder -o adder.png a=1 b=1 cin=0
       circuitnet draw alu -o alu.html --expand 1
       circuitnet draw adder:32 -o bit.pdf --cone 'sum[2]'
+      circuitnet draw counter:4 -o count.svg d=0 load=0 enable=1 --cycles 6
     """
     from circuitnet.diagrams.diagram import draw
 

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Literal
 
 from circuitnet.diagrams.lettering import bus_value, number, short, width, wrapped
-from circuitnet.diagrams.scene import Item, Link, Scene
+from circuitnet.diagrams.scene import SINKS, Item, Link, Scene
 from circuitnet.diagrams.views import Labels
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import plural
@@ -68,12 +68,14 @@ class Dress:
     labels: Labels
     trace: Trace | None
     live: bool = False
+    cycle: int = 1  # that `trace` is of
 
     def boxes(self) -> dict[str, Box]:
         arriving: dict[str, list[Link]] = defaultdict(list)
         for link in self.scene.links:
             arriving[link.target].append(link)
         makers = {"neuron": self._neuron, "part": self._part, "block": self._block}
+        makers |= {"memory": self._part, "write": self._part}
         boxes = {}
         for item in self.scene.items:
             links = arriving[item.id]
@@ -105,11 +107,13 @@ class Dress:
     def _port(self, item: Item, links: list[Link]) -> Box:
         lines = _named(item.name, 12, "muted" if item.kind == "echo" else "bold")
         if len(item.nodes) > 1:
-            lines.append(Line("width", plural(len(item.nodes), "bit"), 9, "muted"))
+            noun = "flip-flop" if item.kind == "register" else "bit"
+            lines.append(Line("width", plural(len(item.nodes), noun), 9, "muted"))
+        lines += _details(item)
         box = _around(lines, len(links), self._pitch(links), least=30)
         if item.kind != "constant":
             above = -14 if self.scene.view == "overview" else -9
-            box.lines += self._value(item.nodes, y=0 if item.kind == "output" else above)
+            box.lines += self._value(item.nodes, y=0 if item.kind in SINKS else above)
         return box
 
     def _neuron(self, item: Item, links: list[Link]) -> Box:
@@ -166,7 +170,8 @@ class Dress:
             y += row
         for index, pin in enumerate(item.outputs):
             y = top + title + 3 + body * (index + 0.5) / len(item.outputs)
-            box.lines.append(Line(f"out{index}", short(pin.name), align="right", y=y))
+            name = short(pin.name) + " ↺" * pin.is_echoed
+            box.lines.append(Line(f"out{index}", name, align="right", y=y))
             box.lines += self._value(pin.nodes, f"value{index}", y - 9)
             box.exits.append(y)
         left, middle, right = (

@@ -15,6 +15,7 @@ Point = tuple[float, float]
 
 INK, MUTED, WIRE, BAND = "#1c2530", "#5b6673", "#7d8793", "#f3f5f8"
 FIRES, FIRES_EDGE = "#ffdf70", "#6b4e00"
+STORED = {"fillcolor": "#ece4f8", "color": "#6a3fb0", "penwidth": "1.6"}
 # A weight's sign shows in both colour and line style, so that it survives printing in grey.
 POSITIVE = {"color": "#0067a8"}
 NEGATIVE = {"color": "#c4500a", "style": "dashed"}

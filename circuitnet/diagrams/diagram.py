@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Integral
 from typing import Any
 
 import graphviz
@@ -20,6 +21,7 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
+from circuitnet.simulation.simulator import Simulator
 from circuitnet.simulation.traces import Trace, trace
 from circuitnet.system.files import PathLike, writing
 
@@ -34,17 +36,27 @@ def draw(
     cone: str | Iterable[str] | None = None,
     overview: bool = False,
     labels: Labels | None = None,
+    cycles: int | None = None,
 ) -> Diagram:
     """The circuit from left to right, in the most detailed view that stays readable.
 
     Given `inputs`, it shows each sum and what fires. `expand` opens that many levels of parts, or
     with "all" puts every neuron in its layer. `cone` keeps only what feeds the named signals.
-    `overview` sums up the layers. `labels` is "full", "names" or "none".
+    `overview` sums up the layers. `labels` is "full", "names" or "none". A clocked circuit is
+    shown in its first cycle, or in the last of so many `cycles` with the inputs held.
     """
     circuit = as_circuit(circuit)
-    values = None if inputs is None else trace(circuit, inputs)
     scene = choose(select(circuit, cone), expand, overview)
-    return Diagram(circuit, scene, values, labels_for(scene, labels))
+    labels = labels_for(scene, labels)
+    if cycles is None:
+        return Diagram(circuit, scene, None if inputs is None else trace(circuit, inputs), labels)
+    if not isinstance(cycles, Integral) or cycles < 1:
+        raise CircuitError(f"cycles is a whole number from 1, not {cycles!r:.60}")
+    simulator = Simulator(circuit)
+    held = simulator.trace(inputs).inputs
+    if cycles > 1:
+        simulator.run(cycles - 1, held)
+    return Diagram(circuit, scene, simulator.trace(held), labels, int(cycles), simulator)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +67,8 @@ class Diagram:
     scene: Scene
     trace: Trace | None
     labels: Labels
+    cycle: int = 1
+    simulator: Simulator | None = None  # at the start of `cycle`, if it was run there
 
     @property
     def inputs(self) -> dict[str, int] | None:
@@ -64,7 +78,7 @@ class Diagram:
     @cached_property
     def graph(self) -> graphviz.Digraph:
         """The picture, with every position set."""
-        return paint(Dress(self.scene, self.circuit, self.labels, self.trace))
+        return paint(Dress(self.scene, self.circuit, self.labels, self.trace, cycle=self.cycle))
 
     def live_svg(self) -> str:
         """An SVG in which nothing is shown as firing, with room for a script to write values."""

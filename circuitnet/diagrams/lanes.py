@@ -19,7 +19,7 @@ class Lane:
     first: int
     last: int
     groups: tuple[str, ...]
-    fixed: bool = False  # ports keep their order
+    series: str = ""  # lanes of one series keep their order: the ports, or a register's bits
     # By column: this lane's end of each hop, the other lane, and its end. An end is a share of
     # the lane's height, which tells a part's pins apart.
     left: dict[int, list[tuple[float, Lane, float]]] = field(default_factory=dict)
@@ -34,7 +34,7 @@ def lanes_of(scene: Scene) -> dict[str, Lane]:
     """Lanes by the id of their item or trunk. A frame's are its id and `-top` or `-bottom`."""
     ends = (0, len(scene.headings) - 1)
     lanes = {
-        item.id: Lane(item.id, "item", item.column, item.column, item.groups, item.column in ends)
+        item.id: Lane(item.id, "item", item.column, item.column, item.groups, _series(item, ends))
         for item in scene.items
     }
     for item in scene.items:
@@ -60,6 +60,12 @@ def lanes_of(scene: Scene) -> dict[str, Lane]:
         share = _end(link.source_pin, len(source.outputs)) if start.kind == "item" else 0
         _hop(start, share, lanes[target.id], ends_of_links[link.id], target.column)
     return lanes
+
+
+def _series(item: Item, ends: tuple[int, int]) -> str:
+    if item.kind in ("register", "next"):
+        return f"bits of {item.name.rpartition('[')[0] or item.name}"
+    return "ports" if item.column in ends and item.kind not in ("echo", "write") else ""
 
 
 def _entries(scene: Scene) -> dict[str, float]:

@@ -115,7 +115,7 @@ def _heights(
         ends, offset = (number[hop.start], number[hop.stop]), hop.exit - hop.entry
         # A tie would leave a trunk halfway, with a bend at each end.
         program.pull(*ends, offset, 1.1 if lanes[hop.stop].kind == "trunk" else 1)
-    for low, high in pairwise(item for item in scene.items if item.kind == "input"):
+    for low, high in pairwise(item for item in scene.items if item.kind in ("input", "register")):
         if low.name.rpartition("[")[0] == high.name.rpartition("[")[0] != "":
             program.pull(number[low.id], number[high.id], 0, 2.5)  # a bus's bits stay together
     for group in scene.groups:

@@ -9,6 +9,7 @@ from circuitnet.diagrams import canvas as ink
 from circuitnet.diagrams.boxes import Dress, gate_of
 from circuitnet.diagrams.canvas import Canvas
 from circuitnet.diagrams.lettering import number, width
+from circuitnet.diagrams.storage import stores
 
 _TEXT = 10
 _NARROWEST = 480  # points, however narrow the picture is
@@ -45,8 +46,18 @@ def _keys(dress: Dress) -> Iterator[tuple[str, dict[str, str]]]:
         yield "negative weight", ink.NEGATIVE
     if dress.trace and any(item.kind == "neuron" for item in dress.scene.items):
         yield "fires: its sum, w·x + bias, is above 0", {"fillcolor": ink.FIRES, "color": ink.INK}
-    if any(item.kind == "echo" for item in dress.scene.items):
-        yield "comes from further right", {"fillcolor": "white", "style": "filled,dotted"}
+    kinds = {item.kind for item in dress.scene.items}
+    if "register" in kinds:
+        yield "flip-flop: takes its next value at the clock edge", ink.STORED
+    if any(stores(dress.circuit, item) for item in dress.scene.items):
+        yield "holds flip-flops or memory", ink.STORED
+    if "write" in kinds:
+        yield "RAM: read at once, written at the clock edge", ink.STORED
+    if "echo" in kinds:
+        yield (
+            "fed back from further right, marked ↺",
+            {"fillcolor": "white", "style": "filled,dotted"},
+        )
 
 
 def notes(dress: Dress) -> list[str]:

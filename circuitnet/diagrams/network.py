@@ -7,20 +7,31 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 
 import numpy as np
 
-from circuitnet.diagrams.lettering import layer_range
-from circuitnet.diagrams.scene import Group, Item, Kind, Link, Pin, Scene
+from circuitnet.diagrams.scene import SINKS, SOURCES, Group, Item, Kind, Link, Pin, Scene
 from circuitnet.diagrams.selection import Selection
 from circuitnet.diagrams.stacks import stacked
-from circuitnet.model.circuit import FIRST_INPUT, Buses, Part
+from circuitnet.diagrams.storage import (
+    contents_of,
+    end_headings,
+    flip_flop_items,
+    memory_items,
+    registers,
+)
+from circuitnet.model.circuit import FIRST_INPUT, Buses, Circuit, Memory, Part
 from circuitnet.model.errors import plural
 from circuitnet.model.indexing import Indices
+
+_WIDE = 8  # bits in a register or a word, from which they read better as one box
 
 
 @dataclass
 class _Contents:
+    flip_flops: Indices = field(default_factory=lambda: np.empty(0, np.int32))
+    memories: dict[Memory, tuple[str, ...]] = field(default_factory=dict)
     parts: list[Item] = field(default_factory=list)
     groups: list[Group] = field(default_factory=list)
     neurons: dict[int, tuple[str, ...]] = field(default_factory=dict)  # with their groups
@@ -35,6 +46,7 @@ def network(selection: Selection, expand: int | None, most: int) -> Scene | None
     if contents is None:
         return None
     circuit, buses = selection.circuit, bool(contents.parts)
+    buses = buses or (expand == 0 and _stores_words(selection, contents))
     ports = len(selection.inputs) + len(selection.outputs) if buses else selection.port_bits
     if ports + sum(1 + len(circuit.reads(node)) for node in contents.neurons) > most:
         return None
@@ -44,49 +56,59 @@ def network(selection: Selection, expand: int | None, most: int) -> Scene | None
         *_neurons(selection, contents),
         *contents.parts,
         *_ports("output", selection.outputs, selection.depth + 1, buses),
+        *flip_flop_items(selection, contents.flip_flops, buses),
+        *(item for held in contents.memories.items() for item in memory_items(selection, *held)),
     ]
     items = stacked(circuit, items) if buses else items
     links = _links(selection, items)
     read = {link.source for link in links}
     items = [item for item in items if item.kind != "constant" or item.id in read]
     if buses:
-        items, links = _in_steps(items, links)
-    last = max([1, *(item.column + 1 for item in items if item.kind != "output")])
-    items = [replace(item, column=last) if item.kind == "output" else item for item in items]
+        items, links = _in_steps(circuit, items, links)
+    last = max([1, *(item.column + 1 for item in items if item.kind not in SINKS)])
+    items = [replace(item, column=last) if item.kind in SINKS else item for item in items]
     middle = ("" if buses else f"layer {layer}" for layer in range(1, last))
+    kinds = {item.kind for item in items}
+    left, right = end_headings(selection, "register" in kinds, bool(kinds & {"next", "write"}))
     return Scene(
         circuit.title,
         "parts" if buses else "layers",
-        ("inputs", *middle, "signals" if selection.is_cone else "outputs"),
+        (left, *middle, right),
         tuple(items),
         tuple(links),
         tuple(contents.groups),
-        selection.notes + _notes(items, expand or 0),
+        selection.notes + (_notes(circuit, items, expand or 0) if buses else ()),
         selection.subtitle,
     )
 
 
-def _notes(items: list[Item], expand: int) -> tuple[str, ...]:
-    if not (parts := [item for item in items if item.kind == "part"]):
-        return ()
-    hidden = plural(sum(len(part.nodes) for part in parts), "neuron")
-    return (
-        f"The boxes hide {hidden}. --expand {expand + 1} opens the parts, and"
-        " --expand all puts every neuron in its layer.",
-    )
+def _stores_words(selection: Selection, contents: _Contents) -> bool:
+    buses = [memory.out for memory in contents.memories]
+    if len(contents.flip_flops) >= _WIDE:
+        found = registers(selection.circuit, selection.names, contents.flip_flops)
+        buses += [nodes for _, nodes in found]
+    return any(len(nodes) >= _WIDE for nodes in buses)
+
+
+def _notes(circuit: Circuit, items: list[Item], expand: int) -> tuple[str, ...]:
+    parts = (item.nodes for item in items if item.kind == "part")
+    hidden = sum(int((nodes >= circuit.first_neuron).sum()) for nodes in parts)
+    hiding = f"The boxes hide {plural(hidden, 'neuron')}. " * bool(hidden)
+    opening = f"--expand {expand + 1} opens the parts, and " * (expand < circuit.nesting)
+    return (f"{hiding}{opening}--expand all puts every neuron in its layer.",)
 
 
 def _contents(selection: Selection, expand: int | None, most: int) -> _Contents | None:
     circuit, found = selection.circuit, _Contents()
     loose = selection.kept.copy()
-    loose[: circuit.first_neuron] = False
+    loose[: circuit.first_flip_flop] = False
     around: list[tuple[str, ...]] = [()]
     innermost = np.zeros(circuit.node_count, np.int32)
     levels = [("", circuit, np.arange(circuit.node_count, dtype=np.int32), around[0])]
     for prefix, level, nodes, groups in levels if expand is not None else ():
         for part in level.parts.values():
             outer = nodes[part.nodes]
-            inside = outer[part.circuit.first_neuron :]
+            inside = outer[part.circuit.first_flip_flop :]
             inside = inside[selection.kept[inside]]
             if not len(inside):
                 continue
@@ -103,7 +125,14 @@ def _contents(selection: Selection, expand: int | None, most: int) -> _Contents 
                 return None
     if loose.sum() > most:
         return None
-    found.neurons = {node: around[innermost[node]] for node in np.flatnonzero(loose).tolist()}
+    nodes = np.flatnonzero(loose).astype(np.int32)
+    found.flip_flops = nodes[nodes < circuit.first_memory_bit]
+    found.memories = {m: around[innermost[m.out[0]]] for m in selection.memories if loose[m.out[0]]}
+    found.neurons = {n: around[innermost[n]] for n in nodes[nodes >= circuit.first_neuron].tolist()}
+    # A part that holds only flip-flops has nothing to frame, as they stand in the first column.
+    framed = [*found.neurons.values(), *found.memories.values(), *(p.groups for p in found.parts)]
+    used = {id for groups in framed for id in groups}
+    found.groups = [group for group in found.groups if group.id in used]
     return found
 
 
@@ -111,8 +140,7 @@ def _part(selection: Selection, part: Part, outer: Indices, inside: Indices) -> 
     def pins(ports: Buses) -> tuple[Pin, ...]:
         return tuple(Pin(name, outer[nodes]) for name, nodes in ports.items())
 
-    layers = selection.circuit.layers[inside]
-    details = (plural(len(inside), "neuron"), layer_range(int(layers.min()), int(layers.max())))
+    details = contents_of(selection.circuit, inside)
     inputs, outputs = pins(part.circuit.input_nodes), pins(part.circuit.output_nodes)
     return Item("", "part", part.name, 0, inside, details, inputs, outputs)
 
@@ -167,7 +195,7 @@ def _links(selection: Selection, items: list[Item]) -> list[Link]:
             weights = circuit.neuron(node).weights
             for weight, read in zip(weights, circuit.reads(node).tolist(), strict=True):
                 add([read], item, 0, weight, "")
-        for number, pin in enumerate(_own_pin(item) if item.kind == "output" else item.inputs):
+        for number, pin in enumerate(_arrivals(item)):
             bundles: dict[tuple[str, int], list[int]] = defaultdict(list)
             for bit, node in enumerate(pin.nodes.tolist()):
                 if selection.kept[node] and node in origins:
@@ -184,6 +212,10 @@ def _links(selection: Selection, items: list[Item]) -> list[Link]:
     return links
 
 
+def _arrivals(item: Item) -> tuple[Pin, ...]:
+    return item.inputs or (_own_pin(item) if item.kind in SINKS else ())
+
+
 def _own_pin(item: Item) -> tuple[Pin, ...]:
     return (Pin(item.name, item.nodes),)
 
@@ -192,7 +224,7 @@ def _origins(items: list[Item]) -> dict[int, tuple[Item, int, int, int]]:
     """Where each node leaves its item: the item, the pin, the bit, and the pin's width."""
     origins: dict[int, tuple[Item, int, int, int]] = {}
     for item in items:
-        if item.kind == "output":
+        if item.kind in SINKS:
             continue
         for number, pin in enumerate(item.outputs or _own_pin(item)):
             # A part may hand on one of its inputs, which then keeps its own origin.
@@ -213,31 +245,47 @@ def _slice(bits: list[int], size: int) -> str:
     return f"[{','.join(map(str, shown))}]"
 
 
-def _in_steps(items: list[Item], links: list[Link]) -> tuple[list[Item], list[Link]]:
-    """Put each item after those that it reads. Parts that read each other get an echo."""
+def _in_steps(
+    circuit: Circuit, items: list[Item], links: list[Link]
+) -> tuple[list[Item], list[Link]]:
+    """Put each item after those that it reads. Parts that read each other get an echo.
+
+    A ring is cut where its signals settle first, which is at a flip-flop if it has one.
+    """
     by_id = {item.id: item for item in items}
-    reads: dict[str, dict[str, None]] = {item.id: {} for item in items}
+    reads: dict[str, dict[str, int]] = {item.id: {} for item in items}  # with the latest layer
     for link in links:
-        reads[link.target][link.source] = None
+        layer = int(circuit.layers[link.nodes].max())
+        reads[link.target][link.source] = max(layer, reads[link.target].get(link.source, 0))
     rank = {id: number for number, id in enumerate(by_id)}
     while True:
         try:
             order = [*TopologicalSorter(reads).static_order()]
             break
         except CycleError as error:
-            ring = error.args[1]
-            cut = min(range(1, len(ring)), key=lambda step: rank[ring[step]])
-            del reads[ring[cut]][ring[cut - 1]]
+            source, target = min(
+                pairwise(error.args[1]), key=lambda hop: (reads[hop[1]][hop[0]], rank[hop[1]])
+            )
+            del reads[target][source]
     column: dict[str, int] = {}
     for id in order:
-        start = 0 if by_id[id].kind in ("input", "constant") else 1
+        start = 0 if by_id[id].kind in SOURCES else 1
         column[id] = max([start, *(column[source] + 1 for source in reads[id])])
-    placed, forward = [replace(item, column=column[item.id]) for item in items], []
+    forward = []
+    echoes: dict[tuple[int, bytes], Item] = {}
     for link in links:
         if column[link.source] >= column[link.target]:
-            source, id = by_id[link.source], f"r{len(placed)}"
+            source, before = by_id[link.source], column[link.target] - 1
             pin = f"{source.outputs[link.source_pin].name} of " if source.outputs else ""
-            placed.append(Item(id, "echo", pin + source.name, column[link.target] - 1, link.nodes))
-            link = replace(link, source=id, source_pin=0)
+            echo = Item(f"r{len(echoes)}", "echo", pin + source.name, before, link.nodes)
+            echo = echoes.setdefault((before, link.nodes.tobytes()), echo)
+            by_id[source.id] = _echoed(source, link.source_pin)
+            link = replace(link, source=echo.id, source_pin=0)
         forward.append(link)
-    return placed, forward
+    placed = [replace(item, column=column[id]) for id, item in by_id.items()]
+    return [*placed, *echoes.values()], forward
+
+
+def _echoed(item: Item, number: int) -> Item:
+    pins = (replace(p, is_echoed=True) if n == number else p for n, p in enumerate(item.outputs))
+    return replace(item, outputs=tuple(pins))

@@ -81,8 +81,10 @@ class _Order:
         return total
 
     def _sweep(self, step: int) -> None:
-        for number in range(1, len(self.columns) - 1)[::step]:
-            self._sort(number, step)
+        for number in range(len(self.columns))[::step][1:]:
+            series = {lane.series for lane in self.columns[number]}
+            if len(series) > 1 or not any(series):
+                self._sort(number, step)
 
     def _sort(self, number: int, step: int) -> None:
         """Order one column by the one just swept, keeping each frame's lanes together."""
@@ -109,7 +111,12 @@ class _Order:
             own = {"top": -inf, "bottom": inf}.get(lane.kind, keys[lane])
             return [*((frames.get(group, 0), group) for group in lane.groups), (own, "")]
 
-        column.sort(key=path)
+        queues: dict[str, list[Lane]] = defaultdict(list)
+        for lane in reversed(column):
+            queues[lane.series].append(lane)
+        column[:] = [
+            queues[at.series].pop() if at.series else at for at in sorted(column, key=path)
+        ]
         self.places[number] = {lane: place for place, lane in enumerate(column)}
 
     def _swaps(self, on_ties: bool) -> bool:
@@ -151,5 +158,6 @@ class _Order:
 
 
 def _movable(upper: Lane, lower: Lane) -> bool:
-    free = all(lane.kind in ("item", "trunk") and not lane.fixed for lane in (upper, lower))
+    free = all(lane.kind in ("item", "trunk") for lane in (upper, lower))
+    free &= not upper.series or upper.series != lower.series
     return free and upper.groups == lower.groups

@@ -12,6 +12,7 @@ import numpy as np
 from circuitnet.diagrams.lettering import layer_range, short
 from circuitnet.diagrams.scene import Item, Kind, Link, Scene
 from circuitnet.diagrams.selection import Selection
+from circuitnet.diagrams.storage import end_headings, holdings
 from circuitnet.model.circuit import FIRST_INPUT
 from circuitnet.model.errors import plural
 from circuitnet.model.indexing import Indices, Starts, positions
@@ -21,6 +22,7 @@ from circuitnet.model.limits import limits
 _MOST_BANDS = 5
 _MOST_BARS = 24  # in one band
 _MOST_PORTS = 6  # on either side; more become one block
+STORAGE_BLOCKS = _STATE, _NEXT, _WRITES = "state", "next", "writes"  # their ids
 _NO_NODES: Indices = np.empty(0, np.int32)
 
 
@@ -31,13 +33,15 @@ def overview(selection: Selection) -> Scene:
     constants = Item("k", "block", "constants", 0, np.arange(FIRST_INPUT, dtype=np.int32))
     bands = _bands(selection, count)
     outputs = _ports("output", selection.outputs, count + 1)
-    links = _links(selection, [*inputs, constants, *bands], outputs)
+    state, stored = _storage(selection, count + 1)
+    links = _links(selection, [*inputs, constants, *state, *bands], [*outputs, *stored])
     used = [constants] if any(link.source == constants.id for link in links) else []
+    left, right = end_headings(selection, bool(state), bool(stored))
     return Scene(
         selection.circuit.title,
         "overview",
-        ("inputs", *(band.name for band in bands), "signals" if selection.is_cone else "outputs"),
-        (*inputs, *used, *(replace(band, name="") for band in bands), *outputs),
+        (left, *(band.name for band in bands), right),
+        (*inputs, *used, *state, *(replace(band, name="") for band in bands), *outputs, *stored),
         tuple(links),
         notes=selection.notes + _notes(selection, bands),
         subtitle=selection.subtitle,
@@ -55,7 +59,8 @@ def _notes(selection: Selection, bands: list[Item]) -> tuple[str, ...]:
         name = min(ends, key=lambda end: end[0])[1]
         nodes = selection.outputs[name]
         way += f", such as {short(name)}" + (f"[{layers[nodes].argmin()}]" * (len(nodes) > 1))
-    if 6 * len(selection.neurons) + selection.port_bits < limits.diagram_segments:
+    bodies = len(selection.neurons) + len(selection.flip_flops)
+    if 6 * bodies + selection.port_bits < limits.diagram_segments:
         way += "; --expand all draws every neuron"
     return (
         f"An overview: each bar is {bar}, on a log scale, and numbers on lines count connections.",
@@ -74,6 +79,20 @@ def _ports(kind: Kind, ports: Mapping[str, Indices], column: int) -> list[Item]:
     return [Item(f"{kind[0]}0", "block", plural(len(ports), kind), column, nodes, details)]
 
 
+def _storage(selection: Selection, last: int) -> tuple[list[Item], list[Item]]:
+    """A block for the flip-flops; and blocks for what they and the RAMs store at the clock edge."""
+    circuit, held = selection.circuit, selection.flip_flops
+    following = circuit.next_state[held[selection.updated[held]] - circuit.first_flip_flop]
+    rams = [m for m in selection.memories if m.is_ram and selection.updated[m.out[0]]]
+    written = np.concatenate([_NO_NODES, *(np.append(ram.data, ram.write) for ram in rams)])
+    state = [Item(_STATE, "block", plural(len(held), "flip-flop"), 0, held)] if len(held) else []
+    return state, [
+        Item(id, "block", name, last, nodes, (plural(len(nodes), "bit"),))
+        for id, name, nodes in ((_NEXT, "next state", following), (_WRITES, "RAM writes", written))
+        if len(nodes)
+    ]
+
+
 def _edges(sizes: Starts, count: int) -> list[int]:
     """Each band's first layer, and one past the last. Bands are narrower where layers are large."""
     depth, edges = len(sizes) - 1, [1]
@@ -85,18 +104,21 @@ def _edges(sizes: Starts, count: int) -> list[int]:
 
 
 def _bands(selection: Selection, count: int) -> list[Item]:
-    layers = selection.circuit.layers[selection.neurons]
-    sizes = np.bincount(layers, minlength=1)
+    circuit = selection.circuit
+    layers = circuit.layers[selection.neurons]
+    sizes = np.bincount(layers, minlength=selection.depth + 1)
     edges = _edges(sizes, count)
     profiles = [
         [float(run.mean()) for run in np.array_split(sizes[low:high], min(high - low, _MOST_BARS))]
         for low, high in pairwise(edges)
     ]
-    tallest = max(map(max, profiles), default=1)
+    tallest = max([1, *map(max, profiles)])
     bands: list[Item] = []
     for (low, high), profile in zip(pairwise(edges), profiles, strict=True):
         nodes = selection.neurons[(layers >= low) & (layers < high)]
-        details = [plural(len(nodes), "neuron")]
+        read = (m.out for m in selection.memories if low <= circuit.layers[m.out[0]] < high)
+        nodes = np.concatenate([*read, nodes])
+        details = holdings(circuit, nodes)
         if high - low > 1:
             least, most = sizes[low:high].min(), sizes[low:high].max()
             details.append(f"{least:,} to " * int(least < most) + f"{most:,} a layer")
@@ -106,16 +128,20 @@ def _bands(selection: Selection, count: int) -> list[Item]:
     return bands
 
 
+def _reads(selection: Selection, band: Item) -> Indices:
+    """The source of each connection into a band's neurons and memory addresses."""
+    circuit, own = selection.circuit, set(band.nodes[band.nodes < selection.circuit.first_neuron])
+    neurons = band.nodes[len(own) :] - circuit.first_neuron
+    addresses = (memory.address for memory in selection.memories if memory.out[0] in own)
+    return np.concatenate([circuit.sources[positions(circuit.starts, neurons)], *addresses])
+
+
 def _links(selection: Selection, sources: list[Item], outputs: list[Item]) -> list[Link]:
     circuit, links = selection.circuit, list[Link]()
     owners = np.zeros(circuit.node_count, np.int32)
     for number, item in enumerate(sources):
         owners[item.nodes] = number
-    reads = [
-        (band, circuit.sources[positions(circuit.starts, band.nodes - circuit.first_neuron)])
-        for band in sources
-        if band.profile
-    ]
+    reads = [(band, _reads(selection, band)) for band in sources if band.profile]
     for target, nodes in [*reads, *((output, output.nodes) for output in outputs)]:
         for source, count in zip(sources, np.bincount(owners[nodes]).tolist(), strict=False):
             if count and source is not target:

@@ -12,7 +12,9 @@ from circuitnet.diagrams.canvas import Canvas, Point
 from circuitnet.diagrams.layout import FRAME_MARGIN, FRAME_TEXT, HEADING_TEXT, lay_out
 from circuitnet.diagrams.legend import add_legend
 from circuitnet.diagrams.lettering import short, width
+from circuitnet.diagrams.overview import STORAGE_BLOCKS
 from circuitnet.diagrams.scene import Group, Item, Kind, Link
+from circuitnet.diagrams.storage import stores
 from circuitnet.model.indexing import Indices
 
 _PORT = {"fillcolor": "#e4e9ef", "color": "#5b6673"}
@@ -24,6 +26,10 @@ _LOOKS: dict[Kind, dict[str, str]] = {
     "neuron": {"fillcolor": "white", "color": ink.INK, "style": "filled,rounded"},
     "part": {"fillcolor": "#e9f1fa", "color": "#2c4a6b", "penwidth": "1.2"},
     "block": {"fillcolor": "white", "color": "#2c4a6b"},
+    "register": ink.STORED,
+    "next": ink.STORED,
+    "memory": ink.STORED,
+    "write": ink.STORED,
 }
 _BUS = {"color": "#4a5868", "penwidth": "3"}
 _FRAME = "#5f7fa3"
@@ -58,8 +64,10 @@ class _Painter:
         scene, height = self.scene, self.layout.height
         title = short(scene.title)
         self.canvas.text_from("title", title, (0, -76), 17, width(title, 17, True), ink.INK, True)
-        room = width(scene.subtitle, 11)
-        self.canvas.text_from("subtitle", scene.subtitle, (0, -56), 11, room, ink.MUTED)
+        subtitle = scene.subtitle
+        if self.values is not None and self.dress.circuit.is_clocked:
+            subtitle += f"; cycle {self.dress.cycle:,}"
+        self.canvas.text_from("subtitle", subtitle, (0, -56), 11, width(subtitle, 11), ink.MUTED)
         for number, column in enumerate(self.layout.columns):
             if not (heading := scene.headings[number]):
                 continue
@@ -86,8 +94,11 @@ class _Painter:
     def item(self, item: Item) -> None:
         box, (x, y) = self.layout.boxes[item.id], self._middle(item.id)
         look = _LOOKS[item.kind]
-        if item.kind not in ("part", "block") and self._is_on(item.nodes):
-            look = look | {"fillcolor": ink.FIRES, "color": ink.FIRES_EDGE, "penwidth": "2"}
+        if item.id in STORAGE_BLOCKS or stores(self.dress.circuit, item):
+            look = ink.STORED
+        if item.kind not in ("part", "block", "write") and self._is_on(item.nodes):
+            edge = look["color"] if look is ink.STORED else ink.FIRES_EDGE
+            look = look | {"fillcolor": ink.FIRES, "color": edge, "penwidth": "2"}
         self.canvas.shape(item.id, item.kind, (x, y), (box.width, box.height), **look)
         for line in box.lines:
             self._text(f"{item.id}-{line.role}", line, (x, y + line.y), box.width / 2)

@@ -6,9 +6,9 @@ and its role: `n7-name`, `n7-bias`, `e3-label`.
 
 `Diagram.live_svg()` leaves room for any values, in lines that hold a placeholder:
 
-- `<item>-value`, for ports and neurons: a bare number, such as `1` or `200`
+- `<item>-value`, for ports, registers and neurons: a bare number, such as `1` or `200`
 - `<item>-sum`, for neurons, unless labels are thinned out: `sum 0.2`
-- `<item>-value<pin>`, for each output pin of a part: a bare number
+- `<item>-value<pin>`, for each output pin of a part or a memory: a bare number
 - `<item>-value`, for overview blocks: `12 at 1`
 """
 
@@ -22,7 +22,13 @@ from typing import Literal
 from circuitnet.model.indexing import Indices
 
 # An echo repeats a signal by name where a link would otherwise have to run from right to left.
-Kind = Literal["input", "output", "constant", "neuron", "part", "block", "echo"]
+# A register is one flip-flop or a bus of them, and its "next" is what it stores at the clock edge.
+Kind = Literal[
+    "input", "output", "constant", "neuron", "part", "block", "echo",
+    "register", "next", "memory", "write",
+]  # fmt: skip
+SOURCES: tuple[Kind, ...] = ("input", "constant", "register")  # in the first column
+SINKS: tuple[Kind, ...] = ("output", "next", "write")  # in the last
 View = Literal["layers", "parts", "overview"]
 
 
@@ -32,11 +38,12 @@ class Pin:
 
     name: str
     nodes: Indices
+    is_echoed: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Item:
-    """One shape. `nodes` are a port's bits, low first, or the neurons that the shape stands for."""
+    """One shape. `nodes` are a port's bits, low first, or all that the shape stands for."""
 
     id: str
     kind: Kind

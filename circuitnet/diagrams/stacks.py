@@ -8,10 +8,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from circuitnet.diagrams.lettering import layer_range
-from circuitnet.diagrams.scene import Item, Pin
+from circuitnet.diagrams.scene import SOURCES, Item, Pin
+from circuitnet.diagrams.storage import contents_of
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.errors import plural
 from circuitnet.model.gates import gate_name
 
 _FEWEST = 3
@@ -23,7 +22,7 @@ def stacked(circuit: Circuit, items: list[Item]) -> list[Item]:
     origin = {
         node: (item.id, 0)
         for item in items
-        if item.kind in ("input", "constant")
+        if item.kind in (*SOURCES, "memory")
         for node in item.nodes.tolist()
     }
     boxes = {i.id: _as_part(circuit, i) for i in items if i.kind in ("neuron", "part")}
@@ -31,6 +30,8 @@ def stacked(circuit: Circuit, items: list[Item]) -> list[Item]:
     for box in boxes.values():
         if box.id in chains or not _is_one_bit(box):
             _note_origins(origin, box, chains.get(box.id, box.id))
+        elif box.nodes.min() < circuit.first_memory_bit:  # it may be read before it is placed
+            _note_origins(origin, box, repr(_kind(box)), below=circuit.first_memory_bit)
     leaders: dict[object, str] = {}
     leader_of: dict[str, str] = {}
     for box in sorted(boxes.values(), key=lambda box: circuit.layers[box.nodes].max()):
@@ -62,9 +63,11 @@ def _is_one_bit(box: Item) -> bool:
     return all(len(pin.nodes) == 1 for pin in (*box.inputs, *box.outputs))
 
 
-def _note_origins(origin: dict[int, tuple[str, int]], box: Item, leader: str) -> None:
+def _note_origins(
+    origin: dict[int, tuple[str, int]], box: Item, leader: str, below: float = np.inf
+) -> None:
     for number, pin in enumerate(box.outputs):
-        for node in pin.nodes.tolist():
+        for node in pin.nodes[pin.nodes < below].tolist():
             origin.setdefault(node, (leader, number))
 
 
@@ -103,14 +106,13 @@ def _stack(circuit: Circuit, copies: list[Item]) -> Item:
         )
 
     first, nodes = copies[0], np.concatenate([copy.nodes for copy in copies])
-    layers = circuit.layers[nodes]
     return Item(
         f"s{first.id}",
         "part",
         f"{first.name} × {len(copies):,}",
         0,
         nodes,
-        (plural(len(nodes), "neuron"), layer_range(int(layers.min()), int(layers.max()))),
+        contents_of(circuit, nodes),
         joined([copy.inputs for copy in copies]),
         joined([copy.outputs for copy in copies]),
         first.groups,

@@ -61,14 +61,14 @@ def _readable(selection: Selection) -> Iterator[Scene]:
             break
         deepest = scene
     # Boxes that hide only a few of the neurons are not worth the loss of the layers.
-    if deepest and 2 * _bodies(deepest) <= len(selection.neurons):
+    if deepest and 2 * _bodies(deepest) <= len(selection.neurons) + len(selection.flip_flops):
         yield deepest
     if scene := within(_SCREEN, None) or deepest:
         yield scene
 
 
 def _bodies(scene: Scene) -> int:
-    return sum(item.kind in ("neuron", "part") for item in scene.items)
+    return sum(item.kind in ("neuron", "part", "memory") for item in scene.items)
 
 
 def labels_for(scene: Scene, asked: Labels | None) -> Labels:

@@ -4,10 +4,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import circuitnet as cn
-from tests.strategies import circuits
+from tests.strategies import circuits, clocked_circuits
 
 
-def assert_true_to(circuit, scene):
+def assert_true_to(circuit, scene, whole):
     for item in scene.items:
         links = [link for link in scene.links if link.target == item.id]
         for link in links:
@@ -22,26 +22,73 @@ def assert_true_to(circuit, scene):
             terms = zip(circuit.neuron(node).weights, circuit.reads(node), strict=True)
             assert [(link.weight, *link.nodes) for link in links] == [*terms]
             assert scene.view != "layers" or item.column == circuit.layers[node]
-        elif item.kind in ("part", "output"):
-            needed = set(item.nodes)
-            if item.kind == "part":
-                needed = {read for node in item.nodes for read in circuit.reads(node)} - needed
-                needed -= {0, 1}  # a part may have constants of its own
-            assert needed <= {node for link in links for node in link.nodes}
+        elif item.kind not in ("input", "constant", "register", "echo"):
+            assert needs(circuit, item, whole) <= {n for link in links for n in link.nodes}
+        if item.kind == "next":
+            register = scene.by_id[item.id.replace("d", "n")]
+            stored = circuit.next_state[register.nodes - circuit.first_flip_flop].tolist()
+            assert item.nodes.tolist() == stored if whole else set(item.nodes) <= set(stored)
+            assert (register.column, item.column) == (0, len(scene.headings) - 1)
+    if whole:
+        bodies = ("neuron", "part", "register", "memory")
+        held = [node for item in scene.items if item.kind in bodies for node in item.nodes]
+        assert sorted(held) == [*range(circuit.first_flip_flop, circuit.node_count)]
+        kinds = [item.kind for item in scene.items]
+        assert kinds.count("next") == kinds.count("register")
+        assert kinds.count("write") == sum(item.name == "RAM" for item in scene.items)
 
 
-@settings(max_examples=120, deadline=None)
-@given(circuits(most_neurons=12, widest=3, nesting=2), st.data())
+def needs(circuit, item, whole):
+    """The nodes that must arrive at an item, worked out from the circuit alone."""
+    own, needed = set(item.nodes), set()
+    if item.kind not in ("part", "memory"):
+        return own
+    for node in own:
+        if node >= circuit.first_neuron:
+            needed |= set(circuit.reads(node))
+        elif node < circuit.first_memory_bit and whole:
+            needed.add(circuit.next_state[node - circuit.first_flip_flop])
+    for memory in (memory for memory in circuit.memories if memory.out[0] in own):
+        needed |= set(memory.address)
+        if item.kind == "part" and whole:
+            needed |= {*memory.data, memory.write}
+    return needed - own - {0, 1}  # a part may have constants of its own
+
+
+@st.composite
+def rings(draw):
+    """Clocked parts that read each other, through a flip-flop so that there is no loop."""
+    net, part = cn.Netlist("ring"), draw(clocked_circuits())
+    [width] = part.inputs.values()
+    hold = cn.builders.register(width)
+    back = net.wire(width)
+    bits = [*net.add(hold, back, net.input("load"))]
+    for _ in range(draw(st.integers(1, 3))):
+        bits += [bit for bus in net.add(part, bits[-width:]) for bit in bus]
+    net.connect(back, bits[-width:])
+    net.output("y", bits[-2:])
+    return net.build()
+
+
+@settings(max_examples=200, deadline=None)
+@given(circuits(most_neurons=12, widest=3, nesting=2) | clocked_circuits() | rings(), st.data())
 def test_every_line_is_a_connection_and_every_connection_a_line(circuit, data):
     view = data.draw(st.sampled_from([None, 0, 1, 2, "all", "overview"]))
+    cone = data.draw(st.none() | st.sampled_from([*circuit.outputs, *circuit.inputs]))
     diagram = cn.draw(
         circuit,
         data.draw(st.sampled_from([None, dict.fromkeys(circuit.inputs, 1)])),
-        cone=data.draw(st.sampled_from([None, *circuit.outputs, *circuit.inputs])),
+        cone=cone,
         labels=data.draw(st.sampled_from([None, "full", "names", "none"])),
         **{"overview": True} if view == "overview" else {"expand": view},
     )
     source = diagram.graph.source
     assert all(f"id={link.id} " in source for link in diagram.scene.links)
     if diagram.scene.view != "overview":
-        assert_true_to(circuit, diagram.scene)
+        assert_true_to(circuit, diagram.scene, whole=cone is None)
+    elif cone is None:
+        stored = (
+            sum(len(m.data) + 1 for m in circuit.memories if m.is_ram) + circuit.flip_flop_count
+        )
+        ends = {item.id for item in diagram.scene.items if item.id in ("next", "writes")}
+        assert sum(link.count for link in diagram.scene.links if link.target in ends) == stored

@@ -380,3 +380,54 @@ def test_the_page_refers_to_nothing_outside_and_forbids_it(tmp_path):
     text = (tmp_path / "page.html").read_text(encoding="utf-8")
     assert re.findall(r"""(?:src|href)=["']([^"']*)|url\(|@import""", text) == ["data:,"]
     assert "content=\"default-src 'none'; script-src 'sha256-" in text
+
+
+STORES = """
+circuit stores(slot[2], write) -> word[64], table[64], ring[3], late
+    table = rom(ring[0:2], width=64, data=[0xffffffffffffffff, 0x20000000000001, 7])
+    word[0:64] = ram(xor(slot, ring[1:3]), sum, write)
+    sum, carry = adder(word, table)
+    ring[0:3] = dff([ring[2], ring[0], ring[1]], init=0b001)
+    late = dff(dff(carry))
+"""
+
+
+@pytest.mark.parametrize("options", [{}, {"overview": True}, {"cone": "ring"}])
+def test_the_clock_and_reset_follow_the_simulator(show, options):
+    circuit, choices = cn.parse(STORES), random.Random(3)
+    tab, simulator = show(circuit, **options), cn.Simulator(circuit)
+    inputs = {"slot": 0, "write": 0}
+    for cycles in (14, 4):
+        for cycle in range(1, cycles):
+            if cycle % 4 == 1:
+                inputs = {"slot": choices.randrange(4), "write": 1 - inputs["write"]}
+                enter(tab, "slot", str(inputs["slot"])).blur()
+                tab.locator("#inputs").get_by_role("switch", name="write").click()
+            assert outputs(tab) == [*map(str, simulator.simulate(inputs).values())]
+            assert tab.text_content("#cycle") == f"Cycle {cycle}"
+            tab.keyboard.press("c")
+        tab.keyboard.press("r")
+        simulator.reset()
+
+
+def test_a_page_goes_on_from_the_cycle_that_was_drawn(show):
+    circuit, inputs = cn.parse(STORES), {"slot": 1, "write": 1}
+    tab = show(circuit, inputs, cycles=8)
+    right = cn.Simulator(circuit).record(12, inputs)
+    for cycle in range(7, 12):
+        assert outputs(tab) == [str(column[cycle]) for column in right.values()]
+        assert drawn(tab, "RAM", "memory", "value0") == str(right["word"][cycle])
+        assert drawn(tab, "ring", "register") == str(right["ring"][cycle])
+        tab.get_by_role("button", name="Clock").click()
+    shape(tab, "write to word", "write").hover()
+    assert card(tab)[-1] == ["write", "1"]
+    tab.get_by_role("button", name="Reset").click()
+    assert tab.text_content("#status").startswith("Cycle 1, Settled")
+    assert tab.locator("#registers output").first.text_content() == "1"
+
+
+def test_a_circuit_that_stores_nothing_has_no_clock_but_reads_its_rom(show):
+    tab = show(cn.parse("circuit squares(x[2]) -> y[4]\n y = rom(x, width=4, data=[0, 1, 4, 9])"))
+    enter(tab, "x", "3")
+    assert outputs(tab) == ["9"]
+    expect(tab.locator("#clock")).to_be_hidden()

@@ -12,14 +12,16 @@ function tableRow(cells, attributes = {}, tag = "td") {
 }
 
 function cardOf(item, state) {
-  const { kind, name, nodes, inputs, outputs } = item;
+  const { kind, name, nodes, details, inputs, outputs } = item;
   if (kind === "neuron") return neuronCard(item, state);
+  if (kind === "memory" || kind === "write") return signalsCard(name, details[0], [inputs, outputs], state);
   if (kind !== "part" && kind !== "block") {
-    const what = kind === "echo" ? "signal" : kind;
+    const what = { echo: "signal", register: "stored", next: "stored at the clock edge" }[kind] ?? kind;
     const note = nodes.length > 1 ? `${what}, ${plural(nodes.length, "bit")}` : what;
     return signalsCard(name, note, [[{ name: "value", nodes }]], state);
   }
-  const count = plural(nodes.length, kind === "part" ? "neuron" : "signal");
+  const isNeuron = (node) => node >= state.simulator.first;
+  const count = plural(nodes.length, kind === "part" && nodes.every(isNeuron) ? "neuron" : "signal");
   const ones = state.layerOf(nodes) > state.layer ? "?" : state.ones(nodes).toLocaleString("en");
   return signalsCard(name, `${count}, ${ones} at 1`, [inputs, outputs], state);
 }

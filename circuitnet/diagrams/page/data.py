@@ -6,32 +6,48 @@ Node numbers are stored as differences, which repeat, and so compress well.
 from __future__ import annotations
 
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from circuitnet.diagrams.scene import Item, Link, Scene
+from circuitnet.diagrams.storage import registers
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.errors import printable
 from circuitnet.model.gates import gate_name
 from circuitnet.model.indexing import Indices
 from circuitnet.model.names import node_names
 from circuitnet.model.neuron import Neuron
-from circuitnet.simulation.traces import Trace
+from circuitnet.model.values import Array
+
+if TYPE_CHECKING:
+    from circuitnet.diagrams.diagram import Diagram
 
 Record = dict[str, Any]
 
 _EXACT_IN_A_DOUBLE = 2**53
+_MOST_REGISTERS = 64  # in the panel
 
 
-def page_data(circuit: Circuit, scene: Scene, trace: Trace | None) -> Record:
-    """Plain data, ready for JSON. `trace` gives the inputs to start from."""
+def page_data(diagram: Diagram) -> Record:
+    """Plain data, ready for JSON. The page starts from the diagram's inputs and cycle."""
+    circuit, scene, trace = diagram.circuit, diagram.scene, diagram.trace
+    named = circuit.is_clocked or any(item.kind == "neuron" for item in scene.items)
+    names = node_names(circuit) if named else []
+    flip_flops = np.arange(circuit.first_flip_flop, circuit.first_memory_bit, dtype=np.int32)
+    buses = registers(circuit, names, flip_flops)
     return {
         "network": _network(circuit),
         "inputs": [_signal(*port) for port in circuit.input_nodes.items()],
         "outputs": [_signal(*port) for port in circuit.output_nodes.items()],
-        "start": trace.values[FIRST_INPUT : circuit.first_neuron].tolist() if trace else [],
-        "names": _names(circuit, scene),
+        "registers": [_signal(*bus) for bus in buses[:_MOST_REGISTERS]],
+        "unlisted": sum(len(nodes) for _, nodes in buses[_MOST_REGISTERS:]),
+        "start": {
+            "cycle": diagram.cycle,
+            "bits": trace.values[FIRST_INPUT : circuit.first_memory_bit].tolist() if trace else [],
+            "rams": _rams(diagram, names),
+        },
+        "names": _names(circuit, scene, names),
         "items": [_item(item, scene) for item in scene.items],
         "links": [
             *(_link(link.id, [link]) for link in scene.links),
@@ -48,7 +64,37 @@ def _network(circuit: Circuit) -> Record:
         "kinds": circuit.kinds.tolist(),
         "distances": (np.repeat(neurons, np.diff(circuit.starts)) - circuit.sources).tolist(),
         "layers": _gaps(circuit.layers),
+        "firstFlipFlop": circuit.first_flip_flop,
+        "next": circuit.next_state.tolist(),
+        "initial": np.maximum(circuit.initial, 0).tolist(),
+        "memories": [
+            {
+                "before": circuit.first_neuron + run.stop,
+                "address": memory.address.tolist(),
+                "out": memory.out.tolist(),
+                "data": memory.data.tolist(),
+                "write": memory.write,
+                "contents": _words(memory.contents),
+            }
+            for run, memory in circuit.stages()
+            if memory
+        ],
     }
+
+
+def _rams(diagram: Diagram, names: list[str]) -> dict[int, Record]:
+    """What the cycles before the diagram's have written, by the memory's number."""
+    return {
+        number: _words(diagram.simulator.memory(names[memory.out[0]]))
+        for number, memory in enumerate(diagram.circuit.memories)
+        if memory.is_ram and diagram.simulator
+    }
+
+
+def _words(words: Array) -> Record:
+    """Those that are not zero, as text, since JSON would round them."""
+    addresses = np.flatnonzero(words).astype(np.int32)
+    return _gaps(addresses) | {"words": [*map(str, words[addresses].tolist())]}
 
 
 def _neuron(neuron: Neuron) -> Record:
@@ -62,12 +108,9 @@ def _neuron(neuron: Neuron) -> Record:
     }
 
 
-def _names(circuit: Circuit, scene: Scene) -> dict[int, str]:
+def _names(circuit: Circuit, scene: Scene, names: list[str]) -> dict[int, str]:
     """The names of the nodes that a drawn neuron reads, since its card lists them."""
     reads = [circuit.reads(int(item.nodes[0])) for item in scene.items if item.kind == "neuron"]
-    if not reads:
-        return {}
-    names = node_names(circuit)
     return {node: printable(names[node]) for nodes in reads for node in nodes.tolist()}
 
 
@@ -76,6 +119,7 @@ def _item(item: Item, scene: Scene) -> Record:
         "id": item.id,
         "kind": item.kind,
         "column": item.column,
+        "details": item.details,
         "inputs": [_signal(pin.name, pin.nodes) for pin in item.inputs],
         "outputs": [_signal(pin.name, pin.nodes) for pin in item.outputs],
     }

@@ -27,7 +27,7 @@ _SCRIPTS = (
 def page(diagram: Diagram) -> str:
     """The page's HTML. It starts from the diagram's inputs, or else from zeros."""
     scene, svg = diagram.scene, diagram.live_svg()
-    data = json.dumps(page_data(diagram.circuit, scene, diagram.trace), separators=(",", ":"))
+    data = json.dumps(page_data(diagram), separators=(",", ":"))
     script = "\n".join(_resource(f"{name}.js") for name in _SCRIPTS)
     style = _resource("page.css")
     return Template(_resource("page.html")).substitute(

@@ -14,9 +14,9 @@ function addUpGaps(data) {
     let total = 0;
     return gaps.map((gap) => (total += gap));
   };
-  const { network, inputs, outputs, items, links } = data;
+  const { network, inputs, outputs, registers, items, links } = data;
   const pins = items.flatMap((item) => [...item.inputs, ...item.outputs]);
-  for (const holder of [inputs, outputs, items, links, pins].flat())
+  for (const holder of [inputs, outputs, registers, items, links, pins].flat())
     holder.nodes = addUp(holder.nodes);
   network.layers = addUp(network.layers);
   return data;
@@ -33,8 +33,10 @@ function showProgress({ outputs }, state) {
   const values = outputs
     .slice(0, settled ? MOST_SPOKEN : 0)
     .map(({ name, nodes }) => `${name} = ${shorten(state.spell(nodes), MOST_DIGITS)}`);
+  const cycle = state.simulator.isClocked ? [`Cycle ${state.simulator.cycle.toLocaleString("en")}`] : [];
+  setText(byId("cycle"), cycle.join());
   setText(byId("progress"), progress);
-  setText(byId("status"), playing ? "" : [progress, ...values].join(", "));
+  setText(byId("status"), playing ? "" : [...cycle, progress, ...values].join(", "));
   setText(byId("play"), playing ? "Pause" : "Play");
   Object.assign(byId("layer"), { max: last, value: at, ariaValueText: progress });
 }
@@ -51,6 +53,13 @@ function connectControls(state, viewport) {
     { keys: ["home"], run: () => playback.seek(0) },
     { keys: ["end"], run: () => playback.seek(Infinity) },
   ];
+  if (state.simulator.isClocked) {
+    commands.push(
+      { button: "clock", keys: ["c"], run: () => state.tick() },
+      { button: "reset", keys: ["r"], run: () => state.reset() },
+    );
+    for (const part of document.querySelectorAll(".clocked")) part.hidden = false;
+  }
   for (const { button, run } of commands) if (button) byId(button).addEventListener("click", run);
   addEventListener("keydown", (event) => {
     const command = commands.find(({ keys }) => keys.includes(event.key.toLowerCase()));

@@ -24,10 +24,11 @@ function showPicture({ items, links }, state) {
 function showItem(item, state) {
   const { id, kind, name, nodes } = item;
   const shape = (item.shape = byId(id));
-  const isBit = nodes.length === 1 && kind !== "part" && kind !== "block";
+  const isBit = nodes.length === 1 && !["part", "block", "write"].includes(kind);
   const isSwitch = isBit && kind === "input";
   const layer = state.layerOf(nodes);
-  const write = { neuron: writeNeuron, part: writePart, block: writeBlock }[kind] ?? writePort;
+  const writers = { neuron: writeNeuron, part: writePart, memory: writePart, block: writeBlock };
+  const write = { ...writers, write: readPins }[kind] ?? writePort;
   shape.classList.add("item", kind);
   shape.role = isSwitch ? "switch" : kind === "input" ? "button" : "img";
   return () => {
@@ -58,6 +59,10 @@ function writePart({ id, outputs }, state) {
   const write = ({ name, nodes }, pin) =>
     `${name} = ${writeBus(`${id}-value${pin}`, nodes, state)}`;
   return outputs.map(write).join(", ");
+}
+
+function readPins({ inputs }, state) {
+  return inputs.map(({ name, nodes }) => `${name} = ${state.spell(nodes)}`).join(", ");
 }
 
 function writeBlock({ id, nodes }, state) {

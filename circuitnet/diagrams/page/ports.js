@@ -112,18 +112,21 @@ function portLabel(name, nodes, id) {
 }
 
 /** Fill the panel, and return a function that brings it up to date. */
-function showPorts({ inputs, outputs }, state) {
+function showPorts({ inputs, outputs, registers, unlisted }, state) {
   const input = (port, i) =>
     (port.nodes.length > 1 ? busInput : bitInput)(port, `input-${i}`, state);
   const sides = {
     inputs: inputs.map(input),
     outputs: outputs.map((port, i) => output(port, `output-${i}`, state)),
+    registers: registers.map((bus, i) => output(bus, `register-${i}`, state)),
   };
   for (const [side, ports] of Object.entries(sides)) {
     for (const { row } of ports) byId(side).append(row);
     byId(side).parentElement.hidden = !ports.length;
   }
-  byId("radix").parentElement.hidden = [...inputs, ...outputs].every((p) => p.nodes.length === 1);
+  if (unlisted) byId("registers").append(element("small", {}, [`and ${plural(unlisted, "other")}`]));
+  const signals = [...inputs, ...outputs, ...registers];
+  byId("radix").parentElement.hidden = signals.every(({ nodes }) => nodes.length === 1);
   return () =>
     Object.values(sides)
       .flat()

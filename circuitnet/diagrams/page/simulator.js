@@ -1,8 +1,20 @@
 // The circuit's arithmetic, exact, and with no knowledge of the page.
 
-/** Nodes 0 and 1 are the constants. The input bits follow, then each neuron after its sources. */
+/** A memory's words by address. Those that are missing are zero. */
+function wordsByAddress({ gaps, words }) {
+  let address = 0;
+  return new Map(gaps.map((gap, i) => [(address += gap), BigInt(words[i])]));
+}
+
+/**
+ * Nodes 0 and 1 are the constants. The input bits follow, the flip-flops, the memories' output
+ * bits, then each neuron after its sources. A memory is read just `before` a given neuron.
+ */
 class Simulator {
-  constructor({ first, neurons, kinds, distances, layers }) {
+  constructor({ first, neurons, kinds, distances, layers, firstFlipFlop, next, initial, memories }) {
+    Object.assign(this, { firstFlipFlop, next, initial });
+    this.memories = memories.map((memory) => ({ ...memory, words: wordsByAddress(memory.contents) }));
+    this.rams = this.memories.filter((memory) => memory.data.length);
     this.first = first;
     this.neurons = neurons.map(Simulator.#inIntegers);
     this.kinds = Int32Array.from(kinds);
@@ -15,6 +27,28 @@ class Simulator {
     }
     this.values = new Uint8Array(first + kinds.length);
     this.values[1] = 1;
+    this.reset();
+  }
+
+  get isClocked() {
+    return this.next.length > 0 || this.rams.length > 0;
+  }
+
+  /** Go back to the first cycle. The inputs stay as they are. */
+  reset() {
+    this.cycle = 1;
+    this.values.set(this.initial, this.firstFlipFlop);
+    for (const ram of this.rams) ram.words.clear();
+  }
+
+  /** The clock edge, from settled values. Every flip-flop reads before any changes. */
+  tick() {
+    for (const { write, words, address, data } of this.rams) {
+      if (this.values[write]) words.set(Number(this.read(address)), this.read(data));
+    }
+    const stored = this.next.map((node) => this.values[node]);
+    this.values.set(stored, this.firstFlipFlop);
+    this.cycle++;
   }
 
   /** Doubles add integers exactly below 2^53, and far faster than BigInts do. */
@@ -50,9 +84,15 @@ class Simulator {
   }
 
   settle() {
-    for (let node = this.first; node < this.values.length; node++) {
-      this.values[node] = this.sum(node) > 0 ? 1 : 0;
+    let node = this.first;
+    const fireUpTo = (stop) => {
+      for (; node < stop; node++) this.values[node] = this.sum(node) > 0 ? 1 : 0;
+    };
+    for (const { before, address, out, words } of this.memories) {
+      fireUpTo(before);
+      this.write(out, words.get(Number(this.read(address))) ?? 0n);
     }
+    fireUpTo(this.values.length);
   }
 
   /** The unsigned value of some nodes, low bit first. */
@@ -65,7 +105,7 @@ class Simulator {
     );
   }
 
-  /** Set input nodes. A negative value becomes its two's complement. */
+  /** Set nodes. A negative value becomes its two's complement. */
   write(nodes, value) {
     const digits = BigInt.asUintN(nodes.length, value).toString(2);
     nodes.forEach((node, bit) => (this.values[node] = digits[digits.length - 1 - bit] === "1"));

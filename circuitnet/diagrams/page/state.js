@@ -10,7 +10,11 @@ class State {
   constructor({ network, start, names, items, outputs }) {
     this.names = names;
     this.simulator = new Simulator(network);
-    this.simulator.values.set(start, 2);
+    this.simulator.values.set(start.bits, 2);
+    this.simulator.cycle = start.cycle;
+    for (const [number, words] of Object.entries(start.rams)) {
+      this.simulator.memories[number].words = wordsByAddress(words);
+    }
     this.simulator.settle();
     const signals = [...items, ...items.flatMap((item) => item.outputs), ...outputs];
     const stops = new Set([0, ...signals.map(({ nodes }) => this.layerOf(nodes))]);
@@ -50,6 +54,16 @@ class State {
 
   flip(node) {
     this.simulator.values[node] ^= 1;
+    this.inputsChanged();
+  }
+
+  tick() {
+    this.simulator.tick();
+    this.inputsChanged();
+  }
+
+  reset() {
+    this.simulator.reset();
     this.inputsChanged();
   }
 

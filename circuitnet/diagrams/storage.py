@@ -1,0 +1,108 @@
+"""Flip-flops and memories as items, cut at the clock edge so that no line runs backward.
+
+What is read in a cycle is a source, and what is stored at its end stands in the last column.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from circuitnet.diagrams.lettering import bus_value, layer_range
+from circuitnet.diagrams.scene import Item, Pin
+from circuitnet.diagrams.selection import Selection
+from circuitnet.model.circuit import Circuit, Memory
+from circuitnet.model.errors import plural
+from circuitnet.model.indexing import Indices
+from circuitnet.model.names import all_signals
+from circuitnet.model.values import from_bits
+from circuitnet.simulation.bus_names import bus_name, buses_in
+
+_MOST_SIGNALS = 50_000  # that are tried as a register's name; more would delay a large circuit
+
+
+def registers(circuit: Circuit, names: list[str], flip_flops: Indices) -> list[tuple[str, Indices]]:
+    """The flip-flops as buses: the widest signals that they make, then runs of like names."""
+    free, found = np.zeros(circuit.node_count, bool), []
+    free[flip_flops] = True
+    signals = islice(all_signals(circuit), _MOST_SIGNALS if len(flip_flops) > 1 else 0)
+    for name, nodes in sorted(signals, key=lambda signal: -len(signal[1])):
+        if len(nodes) > 1 and free[nodes].all() and len(set(nodes.tolist())) == len(nodes):
+            free[nodes] = False
+            found.append((name, nodes))
+    rest = flip_flops[free[flip_flops]]
+    found += [(name, rest[at]) for name, at in buses_in([names[node] for node in rest.tolist()])]
+    return sorted(found, key=lambda register: register[1][0])
+
+
+def flip_flop_items(selection: Selection, flip_flops: Indices, buses: bool) -> Iterator[Item]:
+    """Each flip-flop or, with `buses`, each register, and its next value if that is drawn."""
+    if not len(flip_flops):
+        return
+    circuit, names = selection.circuit, selection.names
+    groups = registers(circuit, names, flip_flops)
+    if not buses:
+        groups = [(names[bit[0]], bit) for _, nodes in groups for bit in nodes.reshape(-1, 1)]
+    for name, nodes in groups:
+        start = from_bits((circuit.initial[nodes - circuit.first_flip_flop] == 1).tolist())
+        details = (f"starts at {bus_value(start, len(nodes))}",) * bool(start)
+        yield Item(f"n{nodes[0]}", "register", name, 0, nodes, details)
+        if len(updated := nodes[selection.updated[nodes]]):
+            name = name if len(updated) == len(nodes) else bus_name(names, updated.tolist())
+            following = circuit.next_state[updated - circuit.first_flip_flop]
+            yield Item(f"d{nodes[0]}", "next", f"next {name}", 0, following)
+
+
+def memory_items(selection: Selection, memory: Memory, groups: tuple[str, ...]) -> Iterator[Item]:
+    """The read, in its layer, and a RAM's write if that is drawn."""
+    first, name = int(memory.out[0]), bus_name(selection.names, memory.out.tolist())
+    yield Item(
+        f"n{first}",
+        "memory",
+        "RAM" if memory.is_ram else "ROM",
+        int(selection.circuit.layers[first]),
+        memory.out,
+        (f"{plural(memory.words, 'word')} of {plural(len(memory.out), 'bit')}",),
+        (Pin("address", memory.address),),
+        (Pin(name, memory.out),),
+        groups,
+    )
+    if memory.is_ram and selection.updated[first]:
+        pins = Pin("data", memory.data), Pin("write", np.array([memory.write], np.int32))
+        nodes = np.concatenate([pin.nodes for pin in pins])
+        yield Item(f"d{first}", "write", f"write to {name}", 0, nodes, ("at its address",), pins)
+
+
+def stores(circuit: Circuit, item: Item) -> bool:
+    """Whether a part has a flip-flop or a memory inside."""
+    return item.kind == "part" and bool(item.nodes.min() < circuit.first_neuron)
+
+
+def holdings(circuit: Circuit, nodes: Indices) -> list[str]:
+    """How many neurons, flip-flops and memories there are among `nodes`, where there are any."""
+    bits = nodes[nodes < circuit.first_neuron]
+    memories = circuit.memories if len(bits) else ()
+    held = np.isin([memory.out[0] for memory in memories], bits)
+    rams = sum(memories[index].is_ram for index in np.flatnonzero(held))
+    counts = {
+        "neuron": len(nodes) - len(bits),
+        "flip-flop": int((bits < circuit.first_memory_bit).sum()),
+        "RAM": rams,
+        "ROM": int(held.sum()) - rams,
+    }
+    return [plural(count, noun) for noun, count in counts.items() if count]
+
+
+def contents_of(circuit: Circuit, nodes: Indices) -> tuple[str, ...]:
+    """The lines under a part's name: what it holds, and the layers that it spans."""
+    layers = circuit.layers[nodes[nodes >= circuit.first_memory_bit]]
+    span = [layer_range(int(layers.min()), int(layers.max()))] if len(layers) else []
+    return *holdings(circuit, nodes), *span
+
+
+def end_headings(selection: Selection, state: bool, stored: bool) -> tuple[str, str]:
+    """Over the first column and the last."""
+    last = ["signals" if selection.is_cone else "outputs"] * bool(selection.outputs)
+    return "inputs" + ", state" * state, ", ".join(last + ["next state"] * stored)
