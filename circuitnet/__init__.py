@@ -21,6 +21,7 @@ _HOMES = {
     "formats.lookup": ["example"],
     "formats.matrices": ["matrices"],
     "simulation.packing": ["pack", "unpack"],
+    "simulation.recording": ["save_vcd"],
     "simulation.simulator": ["Simulator", "simulate"],
     "simulation.table": ["Table"],
     "simulation.traces": ["Trace", "trace"],
@@ -29,14 +30,18 @@ _HOMES = {
     "transforms.nand": ["to_nand"],
     "transforms.regrouping": ["regroup"],
     "transforms.two_layer": ["two_layer"],
+    "analysis.equivalence.verdict": ["Verdict", "equivalent"],
     "diagrams.diagram": ["Diagram", "draw"],
     "learn.plots": ["plot"],
 }
-_PACKAGES = ["builders", "learn"]
+_PACKAGES = ["builders", "hack", "learn"]
 
 if TYPE_CHECKING:
     from circuitnet import builders as builders
+    from circuitnet import hack as hack
     from circuitnet import learn as learn
+    from circuitnet.analysis.equivalence.verdict import Verdict as Verdict
+    from circuitnet.analysis.equivalence.verdict import equivalent as equivalent
     from circuitnet.diagrams.diagram import Diagram as Diagram
     from circuitnet.diagrams.diagram import draw as draw
     from circuitnet.formats.files import load as load
@@ -61,6 +66,7 @@ if TYPE_CHECKING:
     from circuitnet.model.signal import Signal as Signal
     from circuitnet.simulation.packing import pack as pack
     from circuitnet.simulation.packing import unpack as unpack
+    from circuitnet.simulation.recording import save_vcd as save_vcd
     from circuitnet.simulation.simulator import Simulator as Simulator
     from circuitnet.simulation.simulator import simulate as simulate
     from circuitnet.simulation.table import Table as Table
