@@ -60,13 +60,13 @@ def command(
 ) -> None:
     """Run a program on the Hack computer, gate by gate.
 
-    PROGRAM is an .asm or a .hack file; without one, it is a game of falling blocks.
+    PROGRAM is an .asm or a .hack file. It runs in a window, unless --cycles is given. With no
+    arguments at all, this plays a game of falling blocks.
 
     \b
     Examples:
-      circuitnet computer
-      circuitnet computer Pong.hack --circuit CPU.hdl --speed max
-      circuitnet computer Mult.asm --cycles 1000 --set 0=6 --set 1=7 --dump 0:3
+      circuitnet computer --cycles 2000000 --key enter --screenshot game.png
+      circuitnet computer --circuit hack/cpu --cycles 9 --set 0=6 --dump 0:3
     """
     if cycles is None and key is not None:
         raise CircuitError("--key needs --cycles; in the window, press the key yourself")

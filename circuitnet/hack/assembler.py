@@ -14,7 +14,13 @@ SCREEN, KEYBOARD, ROM_WORDS = 16384, 24576, 32768
 _FIRST_VARIABLE = 16
 PREDEFINED = {
     **{f"R{number}": number for number in range(16)},
-    "SP": 0, "LCL": 1, "ARG": 2, "THIS": 3, "THAT": 4, "SCREEN": SCREEN, "KBD": KEYBOARD,
+    "SP": 0,
+    "LCL": 1,
+    "ARG": 2,
+    "THIS": 3,
+    "THAT": 4,
+    "SCREEN": SCREEN,
+    "KBD": KEYBOARD,
 }
 # The ALU's six control bits: zx, nx, zy, ny, f, no.
 _WITH_A = {
