@@ -6,7 +6,7 @@ import signal
 import sys
 from typing import NoReturn
 
-FINE, FAILED, BAD_INPUT = 0, 1, 2
+FINE, FAILED, BAD_INPUT, UNDECIDED = 0, 1, 2, 3
 # As a shell reports a program that a signal ended.
 INTERRUPTED, PIPE_CLOSED, TERMINATED = 130, 141, 143
 

@@ -14,7 +14,19 @@ from circuitnet.cli import BAD_INPUT, FINE, INTERRUPTED, PIPE_CLOSED
 from circuitnet.model.errors import CircuitError, CircuitWarning, printable
 
 # Each is the function `command` in the module of its name.
-NAMES = ("run", "table", "info", "draw", "test", "convert", "equiv", "learn", "computer", "list")
+NAMES = (
+    "run",
+    "table",
+    "info",
+    "draw",
+    "test",
+    "grade",
+    "convert",
+    "equiv",
+    "learn",
+    "computer",
+    "list",
+)
 
 
 class _Commands(Mapping[str, click.Command]):

@@ -1,0 +1,1 @@
+"""Questions about a whole circuit: equivalence, sweeps and activity."""

@@ -1,0 +1,139 @@
+"""Deciding pairs by simulation: every vector of the inputs that they read, or many random ones."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from circuitnet.analysis.equivalence.miter import Differs, Miter, Pair, check_time, number
+from circuitnet.analysis.equivalence.patterns import counting
+from circuitnet.engine.costs import compiled_costs
+from circuitnet.engine.runner import Options
+
+_WIDEST = 48  # no machine gets through more inputs
+_MOST_GROUPS = 256
+_COLUMN_INPUTS = 16  # so many inputs count within one column; the others are held for a pass
+_COLUMN_BITS = 2**30  # for all nodes together
+_STARTING_LLVM = 0.08
+
+
+class Group(NamedTuple):
+    """Pairs that read no inputs but these, and a `miter` of those pairs and inputs alone."""
+
+    pairs: list[Pair]
+    miter: Miter
+    inputs: list[int]
+
+    @property
+    def seconds(self) -> float:
+        """About how long `exhaust` takes."""
+        return min(self._by_integers(), self._compiled())
+
+    def _by_integers(self) -> float:
+        return self.miter.gate_count * (2e-7 + 7e-11 * 2.0 ** len(self.inputs))
+
+    def _compiled(self) -> float:
+        if self._by_integers() < _STARTING_LLVM:
+            return _STARTING_LLVM
+        from circuitnet.engine.exhaustion import seconds_to_exhaust
+
+        return _STARTING_LLVM + seconds_to_exhaust(
+            len(self.inputs), self.miter.gate_count, Options()
+        )
+
+    def exhaust(self, deadline: float) -> None:
+        """Return if the pairs are equal, else raise `Differs`, or `TimeoutError`."""
+        search = _by_integers if self._by_integers() <= self._compiled() else _compiled
+        vector = search(self.miter, deadline)
+        if vector is not None:
+            raise Differs(sum((vector >> at & 1) << bit for at, bit in enumerate(self.inputs)))
+
+
+def narrow_groups(miter: Miter, deadline: float) -> tuple[list[Group], list[Pair]]:
+    """Groups with few enough inputs to think of trying them all, and the other pairs."""
+    supports, wide = _supports(miter), []
+    groups: dict[frozenset[int], list[Pair]] = {}
+    narrow = []
+    for a, b in miter.pairs:
+        one, other = supports[a >> 1], supports[b >> 1]
+        if one is None or other is None or len(one | other) > _WIDEST:
+            wide.append((a, b))
+        else:
+            narrow.append((one | other, (a, b)))
+    for support, pair in sorted(narrow, key=lambda entry: -len(entry[0])):
+        home = next((other for other in groups if support <= other), support)
+        if home in groups or len(groups) < _MOST_GROUPS:
+            groups.setdefault(home, []).append(pair)
+        else:
+            wide.append(pair)
+    made = []
+    for support, pairs in groups.items():
+        check_time(deadline)
+        made.append(Group(pairs, miter.part(pairs, sorted(support)), sorted(support)))
+    return made, wide
+
+
+def _supports(miter: Miter) -> list[frozenset[int] | None]:
+    """The inputs behind each node, or None if they are too many."""
+    aig = miter.aig
+    supports: list[frozenset[int] | None] = [frozenset()]
+    supports += [frozenset([bit]) for bit in range(len(aig.inputs))]
+    for node in range(aig.first_gate, len(aig)):
+        one, other = supports[aig.left[node] >> 1], supports[aig.right[node] >> 1]
+        if one is None or other is None:
+            supports.append(None)
+        elif one is other or one <= other:
+            supports.append(other)
+        else:
+            both = one if other <= one else one | other
+            supports.append(both if len(both) <= _WIDEST else None)
+    return supports
+
+
+def _by_integers(miter: Miter, deadline: float) -> int | None:
+    count = len(miter.aig.inputs)
+    inner = min(count, _COLUMN_INPUTS, (_COLUMN_BITS // len(miter.aig)).bit_length())
+    columns, ones = counting(inner)
+    for high in range(1 << count - inner):
+        check_time(deadline)
+        held = [ones * (high >> bit & 1) for bit in range(count - inner)]
+        try:
+            miter.compare([*columns, *held], ones)
+        except Differs as found:
+            return found.vectors[0]
+    return None
+
+
+def _compiled(miter: Miter, deadline: float) -> int | None:
+    from circuitnet.engine.exhaustion import find_true
+
+    return find_true(miter.aig, _mismatches(miter), Options(), deadline)
+
+
+def try_random(miter: Miter, seconds: float, seed: int, deadline: float) -> None:
+    """Raise `Differs` if about so many seconds of random vectors, in compiled code, show it."""
+    cost = compiled_costs(miter.gate_count, len(miter.aig.inputs))["tape"]
+    if seconds < cost.build + _STARTING_LLVM:
+        return
+    from circuitnet.engine.compiled import Compiled
+    from circuitnet.engine.sources import Source
+
+    any_pair = 0
+    for mismatch in _mismatches(miter):
+        any_pair = miter.aig.either(any_pair, mismatch)
+    engine = Compiled("tape", miter.aig, [any_pair])
+    source = Source.random(len(miter.aig.inputs), seed)
+    piece = max(1, int(0.002 / cost.vector) // engine.least_vectors) * engine.least_vectors
+    for start in range(0, int(seconds / cost.vector), piece):
+        check_time(deadline)
+        if engine.fires(source, start, piece):
+            words, fired = source.words(start, piece), np.empty((1, piece // 64), np.uint64)
+            engine.packed(words, fired)
+            word = int(np.flatnonzero(fired)[0])
+            place = int(fired[0, word]).bit_length() - 1
+            raise Differs(number([bits >> place & 1 for bits in words[:, word].tolist()]))
+
+
+def _mismatches(miter: Miter) -> list[int]:
+    return [miter.aig.mux(a, b, b ^ 1) for a, b in miter.pairs]

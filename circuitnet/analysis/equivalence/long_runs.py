@@ -1,0 +1,82 @@
+"""Long random runs of two clocked circuits, for differences too late for unrolling to reach."""
+
+from __future__ import annotations
+
+import time
+
+import numpy as np
+
+from circuitnet.analysis.equivalence.machine import DiffersInTime
+from circuitnet.analysis.equivalence.ports import Pairing
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.gates import OR
+from circuitnet.model.netlist import Netlist
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import Array
+from circuitnet.simulation.simulator import Simulator
+
+_WORD = 32
+_MOST_RUNS, _MOST_CYCLES = 256, 2**20
+_MOST_BYTES = 2**27  # for all runs' memories, and again for the inputs of a stretch
+_ONLY_FIRST = Neuron([1, -1], bias=0)
+
+
+class LongRuns:
+    """The runs go on from call to call. Each input bit of each run has odds of its own."""
+
+    def __init__(self, pairing: Pairing) -> None:
+        circuit = _joined(pairing)
+        self._simulator, self._widths = Simulator(circuit, compact=True), circuit.inputs
+        words = sum(memory.words for memory in circuit.memories if memory.is_ram)
+        self._runs = max(1, min(_MOST_RUNS, _MOST_BYTES // (8 * words + 1)))
+        self._mask = (1 << len(pairing.inputs)) - 1
+        self._stretches: list[int] = []
+
+    def advance(self, until: float) -> None:
+        """Run until about then, or raise `DiffersInTime`."""
+        cycles, longest = 1, max(1, _MOST_BYTES // (32 * self._runs * len(self._widths)))
+        while (start := time.monotonic()) < until and sum(self._stretches) < _MOST_CYCLES:
+            self._stretches.append(cycles)
+            inputs = self._inputs(len(self._stretches) - 1)
+            differs = self._simulator.simulate(inputs)["differs"]
+            if differs.any():
+                raise DiffersInTime(self._replay(int(np.argwhere(differs)[0, 1])))
+            if time.monotonic() - start < 0.02:
+                cycles = min(2 * cycles, longest)
+
+    def _inputs(self, stretch: int) -> dict[str, Array]:
+        """Made afresh from the stretch's number, so that nothing need be kept for a replay."""
+        odds, random = np.random.default_rng(0), np.random.default_rng(1 + stretch)
+        inputs, shape = {}, (self._stretches[stretch], self._runs)
+        for name in self._widths:
+            usual, *kinds = odds.integers(2**_WORD, size=(3, self._runs), dtype=np.uint32)
+            fair, *coins = random.integers(2**_WORD, size=(4, *shape), dtype=np.uint32)
+            rare = fair & coins[0] & coins[1] & coins[2] & kinds[0]
+            usual[:2], kinds[1][:2], rare[:, :2] = [0, 2**_WORD - 1][: self._runs], 0, 0
+            inputs[name] = fair & kinds[1] | (usual ^ rare) & ~kinds[1]
+        return inputs
+
+    def _replay(self, run: int) -> list[int]:
+        stretches = [
+            np.stack([words[:, run] for words in self._inputs(stretch).values()], axis=1)
+            for stretch in range(len(self._stretches))
+        ]
+        rows = np.concatenate(stretches).astype("<u4")
+        return [int.from_bytes(row.tobytes(), "little") & self._mask for row in rows]
+
+
+def _joined(pairing: Pairing) -> Circuit:
+    """Both circuits, reading the same words of input, with one output that says if they differ."""
+    net = Netlist("miter")
+    words = range(len(pairing.inputs) // _WORD + 1)
+    inputs = [bit for word in words for bit in net.input(f"x{word}", _WORD)]
+    outputs = []
+    for circuit, bits in (pairing.first, inputs), (pairing.second, pairing.for_second(inputs)):
+        made = net.add(circuit, *(bits[span] for span in circuit.input_nodes.spans.values()))
+        outputs.append(
+            [bit for bus in (made if isinstance(made, tuple) else [made]) for bit in bus]
+        )
+    one, other = [outputs[0][place] for place in pairing.outputs], outputs[1]
+    apart = net.add(OR, net.add(_ONLY_FIRST, one, other), net.add(_ONLY_FIRST, other, one))
+    net.output("differs", net.add(Neuron([1] * len(other), bias=0), *apart))
+    return net.build()

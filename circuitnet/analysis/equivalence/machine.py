@@ -1,0 +1,152 @@
+"""Two circuits side by side as one state machine: a graph for one cycle of both."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+
+from circuitnet.analysis.equivalence.miter import Pair, check_time
+from circuitnet.analysis.equivalence.ports import Pairing
+from circuitnet.logic.aig import FALSE, Aig
+from circuitnet.logic.lowering import lower, read_contents, select
+from circuitnet.model.circuit import Circuit, Memory
+
+SPELLED_OUT_BITS = 4096  # a RAM up to this size becomes flip-flops
+
+
+class DiffersInTime(Exception):
+    """From reset, these input vectors, one a cycle, make some outputs differ."""
+
+    def __init__(self, vectors: Sequence[int]) -> None:
+        self.vectors = vectors
+
+
+class TimedAig(Aig):
+    """A graph that stops growing at a deadline."""
+
+    def __init__(self, input_count: int, deadline: float) -> None:
+        super().__init__(input_count)
+        self._deadline, self._calls = deadline, 0
+
+    def both(self, a: int, b: int) -> int:
+        self._calls += 1
+        if not self._calls & 0xFFF:
+            check_time(self._deadline)
+        return Aig.both(self, a, b)
+
+
+def initial_bits(circuit: Circuit) -> list[int]:
+    return [int(bit == 1) for bit in circuit.initial.tolist()]
+
+
+def _is_large(memory: Memory) -> bool:
+    return memory.is_ram and memory.words * len(memory.out) > SPELLED_OUT_BITS
+
+
+@dataclass
+class Machine:
+    """The graph's inputs are the circuits' input bits, then the state, then words of large RAMs.
+
+    Large RAMs are paired in order, and each pair shows the same free word. That is right for as
+    long as both have had the same addresses and writes, so those are among the `pairs`. Such a
+    machine is not `exact`: it can prove the circuits equal, but its differences may be unreal.
+    """
+
+    aig: Aig
+    input_count: int
+    exact: bool
+    initial: list[int] = field(default_factory=list)
+    next_state: list[int] = field(default_factory=list)
+    pairs: list[Pair] = field(default_factory=list)
+
+    @staticmethod
+    def of(pairing: Pairing, deadline: float) -> Machine | None:
+        """None if the circuits' large RAMs are not of the same shapes."""
+        circuits = pairing.first, pairing.second
+        shapes = [[(m.words, len(m.out)) for m in c.memories if _is_large(m)] for c in circuits]
+        if shapes[0] != shapes[1]:
+            return None
+        small = [m for c in circuits for m in c.memories if m.is_ram and not _is_large(m)]
+        stored = sum(c.flip_flop_count for c in circuits) + sum(m.words * len(m.out) for m in small)
+        count = len(pairing.inputs)
+        aig = TimedAig(count + stored + sum(width for _, width in shapes[0]), deadline)
+        machine, inputs = Machine(aig, count, not shapes[0]), aig.inputs[:count]
+        words = aig.inputs[count + stored :]
+        first, one = machine._add(pairing.first, inputs, words)
+        second, other = machine._add(pairing.second, pairing.for_second(inputs), words)
+        machine.pairs = [*pairing.output_pairs(first, second), *zip(one, other, strict=True)]
+        return machine
+
+    @property
+    def free_count(self) -> int:
+        """How many of the graph's inputs are not state."""
+        return len(self.aig.inputs) - len(self.initial)
+
+    def given(self, free: Sequence[int], state: Sequence[int]) -> list[int]:
+        """Something for each of the graph's inputs, in their order."""
+        return [*free[: self.input_count], *state, *free[self.input_count :]]
+
+    def step(
+        self, aig: Aig, free: Sequence[int], state: Sequence[int]
+    ) -> tuple[list[Pair], list[int]]:
+        """Add one cycle to another graph, and return its pairs and its next state."""
+        wanted = [*(literal for pair in self.pairs for literal in pair), *self.next_state]
+        made, end = aig.include(self.aig, self.given(free, state), wanted), 2 * len(self.pairs)
+        return list(zip(made[:end:2], made[1:end:2], strict=True)), made[end:]
+
+    def _store(self, initial: list[int]) -> Sequence[int]:
+        start = self.input_count + len(self.initial)
+        self.initial += initial
+        return self.aig.inputs[start : start + len(initial)]
+
+    def _add(
+        self, circuit: Circuit, inputs: Sequence[int], words: Sequence[int]
+    ) -> tuple[list[int], list[int]]:
+        """Each node's literal, and the literals that the circuit's large RAMs depend on."""
+        aig, free = self.aig, iter(words)
+        cells: dict[Memory, list[Sequence[int]]] = {}
+
+        def read(memory: Memory, address: list[int]) -> list[int]:
+            if not memory.is_ram:
+                return read_contents(aig, memory, address)
+            if _is_large(memory):
+                return list(islice(free, len(memory.out)))
+            cells[memory] = [self._store([0] * memory.words) for _ in memory.out]
+            return [select(aig, address, list(column)) for column in cells[memory]]
+
+        literals = lower(circuit, aig, [*inputs, *self._store(initial_bits(circuit))], read)
+        self.next_state += [literals[node] for node in circuit.next_state.tolist()]
+        watched = []
+        for memory in circuit.memories:
+            address, data = ([literals[n] for n in bus] for bus in (memory.address, memory.data))
+            if memory in cells:
+                self.next_state += _written(
+                    aig, cells[memory], address, data, literals[memory.write]
+                )
+            elif memory.is_ram:
+                write = literals[memory.write]
+                watched += [*address, write, *(aig.both(write, bit) for bit in data)]
+        return literals, watched
+
+
+def _written(
+    aig: Aig, cells: list[Sequence[int]], address: list[int], data: list[int], write: int
+) -> list[int]:
+    """What a RAM's cells, a row for each bit of a word, hold after the clock edge."""
+    chosen = [write]
+    for bit in address:
+        chosen = [aig.both(line, literal) for literal in (bit ^ 1, bit) for line in chosen]
+    return [
+        aig.mux(line, cell, bit)
+        for row, bit in zip(cells, data, strict=True)
+        for line, cell in zip(chosen, row, strict=True)
+    ]
+
+
+def agree(aig: Aig, pairs: Sequence[Pair]) -> int:
+    """The literal that is true when every pair is equal."""
+    differ = FALSE
+    for a, b in pairs:
+        differ = aig.either(differ, aig.mux(a, b, b ^ 1))
+    return differ ^ 1

@@ -1,0 +1,113 @@
+"""`equivalent`, and its verdict. A difference is shown only once simulation has confirmed it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+
+from circuitnet.analysis.equivalence.machine import DiffersInTime
+from circuitnet.analysis.equivalence.miter import bits_of, number
+from circuitnet.analysis.equivalence.ports import Pairing
+from circuitnet.analysis.equivalence.unrolling import check_cycles
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError
+from circuitnet.model.netlist import as_circuit
+from circuitnet.model.neuron import Neuron
+from circuitnet.system.collector import collector_paused
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """True only if the circuits are proved equal.
+
+    `counterexample` has a value for each input of the first circuit, or for clocked circuits a
+    list with one for each cycle. `outputs` has what the two then give, in the last cycle, for
+    each of the first's outputs on which they differ. Clocked circuits that are not proved equal
+    agree for `cycles` cycles: under the counterexample, or if time ran out, under all inputs.
+    """
+
+    status: Literal["equal", "different", "unknown"]
+    counterexample: dict[str, Any] | None = None
+    outputs: dict[str, tuple[int, int]] | None = None
+    cycles: int = 0
+
+    def __bool__(self) -> bool:
+        return self.status == "equal"
+
+    def __repr__(self) -> str:
+        known = ", ".join(f"{name}={value!r}" for name, value in vars(self).items() if value)
+        return f"Verdict({known})"
+
+
+def equivalent(
+    a: Circuit | Neuron, b: Circuit | Neuron, match: str = "name", timeout: float | None = 60
+) -> Verdict:
+    """Whether two circuits give the same outputs for all inputs; from reset, if they are clocked.
+
+    `match` pairs their ports by "name", or their bits by "position". After `timeout` seconds the
+    verdict is "unknown"; None sets no limit.
+    """
+    if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
+        raise CircuitError(f"timeout is a number of seconds above 0, not {timeout!r:.60}")
+    deadline = time.monotonic() + float(min(timeout or 10**9, 10**9))
+    pairing = Pairing.of(as_circuit(a), as_circuit(b), match)
+    search = None
+    try:
+        with collector_paused():
+            if pairing.outputs and (pairing.first.is_clocked or pairing.second.is_clocked):
+                from circuitnet.analysis.equivalence.clocked import Search
+
+                search = Search(pairing, deadline)
+                search.run()
+            else:
+                check_cycles(pairing, 0, 1, deadline)
+    except DiffersInTime as found:
+        return _confirmed(pairing, found.vectors, clocked=search is not None)
+    except TimeoutError:
+        return Verdict("unknown", cycles=search.cycles if search else 0)
+    return Verdict("equal")
+
+
+def _confirmed(pairing: Pairing, vectors: Sequence[int], clocked: bool) -> Verdict:
+    """Simulate both circuits, and cut the vectors short at the first cycle that differs."""
+    first, count = pairing.first, len(pairing.inputs)
+    moved = {v: number(pairing.for_second(bits_of(v, count))) for v in set(vectors)}
+    one = _outputs(first, vectors)
+    other = np.empty_like(one)
+    other[:, pairing.outputs] = _outputs(pairing.second, [moved[v] for v in vectors])
+    cycles = np.flatnonzero((one != other).any(axis=1))
+    if not len(cycles):
+        raise AssertionError("simulation does not confirm the counterexample")
+    last = int(cycles[0])
+    outputs = {
+        name: (number(one[last, span].tolist()), number(other[last, span].tolist()))
+        for name, span in first.output_nodes.spans.items()
+        if (one[last, span] != other[last, span]).any()
+    }
+    inputs = _inputs(first, vectors[: last + 1])
+    given = inputs if clocked else {name: values[0] for name, values in inputs.items()}
+    return Verdict("different", given, outputs, last)
+
+
+def _inputs(circuit: Circuit, vectors: Sequence[int]) -> dict[str, list[int]]:
+    return {
+        name: [vector >> span.start & (1 << span.stop - span.start) - 1 for vector in vectors]
+        for name, span in circuit.input_nodes.spans.items()
+    }
+
+
+def _outputs(circuit: Circuit, vectors: Sequence[int]) -> Any:
+    """A row of output bits for each cycle."""
+    from circuitnet.simulation.simulator import Simulator, simulate
+
+    if circuit.inputs:
+        results = simulate(circuit, _inputs(circuit, vectors))
+    else:
+        results = Simulator(circuit).record(len(vectors))
+    columns = [results[name] >> bit & 1 for name, n in circuit.outputs.items() for bit in range(n)]
+    return np.array(columns, np.uint8).T

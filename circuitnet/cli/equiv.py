@@ -1,0 +1,90 @@
+"""`circuitnet equiv`: a proof that two circuits are equal, or inputs on which they differ."""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+import click
+
+from circuitnet.analysis.equivalence.ports import MATCHES
+from circuitnet.analysis.equivalence.verdict import Verdict, equivalent
+from circuitnet.cli import FAILED, FINE, UNDECIDED, arguments
+from circuitnet.formats.lookup import find
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import plural, printable
+from circuitnet.simulation.radix import assignments, spell_value
+
+
+@click.command("equiv")
+@click.argument("first", metavar="A")
+@click.argument("second", metavar="B")
+@click.option(
+    "--match",
+    type=click.Choice(MATCHES),
+    default="name",
+    help="Pair the ports by name (the default), or their bits in order.",
+)
+@click.option(
+    "--timeout", type=float, default=60, metavar="S", help="Give up after S seconds (default 60)."
+)
+@arguments.radix
+@click.option(
+    "--top",
+    "tops",
+    metavar="NAME",
+    multiple=True,
+    help="Use this circuit of both files. Given twice: of A, then of B.",
+)
+def command(
+    first: str, second: str, match: str, timeout: float, radix: str, tops: tuple[str, ...]
+) -> int:
+    """Prove two circuits equal, or print inputs on which they differ.
+
+    Clocked circuits are compared from reset. The exit status is 0 if they are equal, 1 if they
+    differ, and 3 if time runs out.
+
+    \b
+    Examples:
+      circuitnet equiv adder:64 fast_adder:64
+      circuitnet equiv adder:8 subtractor:8 --match position
+    """
+    if len(tops) > 2:
+        raise click.UsageError("give --top once for both circuits, or once for each")
+    a, b = find(first, tops[0] if tops else None), find(second, tops[-1] if tops else None)
+    verdict = equivalent(a, b, match, timeout)
+    if verdict.status == "unknown":
+        so_far = f"; the first {plural(verdict.cycles, 'cycle')} cannot differ"
+        click.echo(f"unknown: no proof and no difference within {timeout:g} s", nl=False)
+        click.echo(so_far if verdict.cycles else "")
+        return UNDECIDED
+    if verdict:
+        click.echo("equal")
+        return FINE
+    names = (first, second) if first != second else (a.title, b.title)
+    click.echo("\n".join(_difference(verdict, a, a.is_clocked or b.is_clocked, names, radix)))
+    return FAILED
+
+
+def _difference(
+    verdict: Verdict, circuit: Circuit, clocked: bool, names: tuple[str, str], radix: str
+) -> list[str]:
+    given, inputs, outputs = verdict.counterexample or {}, circuit.inputs, circuit.outputs
+    if not clocked:
+        lines = ["different", "inputs: " + " ".join(assignments(given, inputs, radix))]
+    else:
+        lines = [f"different in cycle {verdict.cycles}"]
+        for cycles, values in _stretches(given):
+            lines.append(f"{cycles}: " + " ".join(assignments(values, inputs, radix)))
+    for port, pair in (verdict.outputs or {}).items():
+        one, other = (spell_value(value, outputs[port], radix) for value in pair)
+        lines.append(printable(f"{port} is {one} in {names[0]}, but {other} in {names[1]}"))
+    return lines
+
+
+def _stretches(given: dict[str, list[int]]) -> Iterator[tuple[str, dict[str, int]]]:
+    """Each run of cycles with the same inputs, and those inputs."""
+    start = 0
+    for values, cycles in groupby(zip(*given.values(), strict=True)):
+        last = start + len(list(cycles)) - 1
+        title = f"cycle {start}" if last == start else f"cycles {start} to {last}"
+        yield title, dict(zip(given, values, strict=True))
+        start = last + 1

@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import circuitnet as cn
+from benchmarks.equivalence import row_by_row_multiplier
+
+
+def test_equal_circuits_exit_with_0(cli):
+    assert cli("equiv", "adder:16", "fast_adder:16") == (0, "equal\n", "")
+
+
+def test_a_difference_shows_its_inputs_and_outputs(cli):
+    Path("c.cnet").write_text(
+        "circuit p(x[8]) -> y\n y = x > 200\ncircuit q(x[8]) -> y\n y = x > 201"
+    )
+    outcome = cli("equiv", "c.cnet", "c.cnet", "--top", "p", "--top", "q", "--radix", "hex")
+    assert outcome == (1, "different\ninputs: x=0xc9\ny is 1 in p, but 0 in q\n", "")
+
+
+def test_a_clocked_difference_shows_each_cycle(cli):
+    Path("a.cnet").write_text("circuit a(x) -> y\n y = and(dff(dff(x)), dff(x), not(x))")
+    Path("b.cnet").write_text("circuit b(x) -> y\n y = 0")
+    status, out, _ = cli("equiv", "a.cnet", "b.cnet")
+    assert status == 1
+    assert out.splitlines() == [
+        "different in cycle 2",
+        "cycles 0 to 1: x=1",
+        "cycle 2: x=0",
+        "y is 1 in a.cnet, but 0 in b.cnet",
+    ]
+
+
+def test_running_out_of_time_exits_with_3(cli):
+    cn.save(row_by_row_multiplier(28), "rows.cnet")
+    outcome = cli("equiv", "multiplier:28", "rows.cnet", "--timeout", "0.3")
+    assert outcome == (3, "unknown: no proof and no difference within 0.3 s\n", "")
+
+
+def test_ports_that_differ_are_bad_input(cli):
+    status, out, err = cli("equiv", "adder:4", "subtractor:4")
+    assert (status, out) == (2, "")
+    assert "only the second circuit has the outputs difference, borrow" in err
