@@ -32,8 +32,8 @@ class Search:
         machine = Machine.of(self._pairing, self._deadline)
         if machine and all(a == b for a, b in machine.pairs):
             return
-        self._guess = machine and Correspondence(machine, self._deadline)
-        reachable, runs = machine and Reachable(machine), None
+        self._guess = Correspondence(machine, self._deadline) if machine else None
+        reachable, runs = Reachable(machine) if machine else None, None
         for turn in count():
             seconds = _FIRST_TURN * 2**turn
             # The likeliest proof, and one that starts over when it is cut short.

@@ -30,7 +30,8 @@ class Prover:
     def load(self, a: int, b: int, most_gates: int | None = None) -> None:
         """Add the gates behind two literals, nearest first. Any past `most_gates` are left free."""
         left, right, first_gate = self._aig.left, self._aig.right, self._aig.first_gate
-        variables, clauses = self.variables, []
+        variables = self.variables
+        clauses: list[int] = []
         pending = [node for node in {a >> 1, b >> 1} if node not in variables]
         for node in pending:
             variables[node] = len(variables) + 1

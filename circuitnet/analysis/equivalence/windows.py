@@ -20,7 +20,7 @@ def equal_nearby(aig: Aig, a: int, b: int) -> bool:
     left, right, first_gate = aig.left, aig.right, aig.first_gate
     sides = {a >> 1: 1, b >> 1: 2}
     unshared = set(sides)
-    gates = []
+    gates: list[int] = []
     while unshared and (node := max(unshared)) >= first_gate:
         if len(sides) > MOST_LEAVES + 2 or len(gates) > _MOST_GATES:
             return False
