@@ -20,6 +20,7 @@ SUITES = [
     "learning",
     "equivalence",
     "tables",
+    "grading",
 ]
 
 

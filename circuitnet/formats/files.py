@@ -44,6 +44,7 @@ FORMATS = {
     "blif": Format("blif", several=True, writes=True),
     "pla": Format("pla", writes=True),
     "v": Format("verilog", several=True, writes=True),
+    "hdl": Format("hdl", several=True),
     "aag": Format("aiger", binary=True, writes=True, writer="write_text"),
     "aig": Format("aiger", binary=True, writes=True),
     "onnx": Format("onnx", binary=True, reads=False, writes=True),

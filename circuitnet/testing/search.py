@@ -8,8 +8,10 @@ from collections.abc import Callable, Iterator
 from circuitnet.model.errors import CircuitError
 
 
-def files_with_tests(folder: str, on_error: Callable[[CircuitError], None]) -> Iterator[str]:
-    """Every `.cnet` file below `folder` in order of name, but for hidden files and folders."""
+def files_with_tests(
+    folder: str, on_error: Callable[[CircuitError], None], *suffixes: str
+) -> Iterator[str]:
+    """The files below `folder` with these suffixes in order of name, but for hidden ones."""
 
     def unreadable(error: OSError) -> None:
         on_error(CircuitError(f"cannot read {error.filename}: {error.strerror}"))
@@ -17,5 +19,5 @@ def files_with_tests(folder: str, on_error: Callable[[CircuitError], None]) -> I
     for parent, folders, files in os.walk(folder, onerror=unreadable):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(files):
-            if name.lower().endswith(".cnet") and not name.startswith("."):
+            if name.lower().endswith(suffixes) and not name.startswith("."):
                 yield os.path.normpath(os.path.join(parent, name))

@@ -20,6 +20,10 @@ def write(name, text):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_the_examples_in_each_commands_help_work(cli, name):
+    for folder in ("ada", "projects"):
+        Path(folder).mkdir()
+        for case in (Path(__file__).parent.parent / "cases").glob("SetOrder.*"):
+            Path(folder, case.name).write_bytes(case.read_bytes())
     lines = cli(name, "--help").out.split("\n")
     examples = [line for line in lines if line.startswith(f"    circuitnet {name}")]
     assert examples

@@ -15,7 +15,10 @@ CASES = Path(__file__).parent.parent / "cases"
 
 
 def netlists_with(suffix):
-    netlists = [path for path in CASES.iterdir() if path.suffix not in (".csv", ".error")]
+    others = ".csv", ".error", ".tst", ".cmp"
+    netlists = [path for path in CASES.iterdir() if path.suffix not in others]
+    if suffix == ".error":  # beside a script, the fault is the script's
+        netlists = [path for path in netlists if not path.with_suffix(".tst").exists()]
     chosen = sorted(path for path in netlists if path.with_suffix(suffix).exists())
     return pytest.mark.parametrize("path", chosen, ids=lambda path: path.name)
 

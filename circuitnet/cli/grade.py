@@ -1,0 +1,111 @@
+"""`circuitnet grade`: each nand2tetris script on each student's chips."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+import click
+
+from circuitnet.cli import FAILED, FINE
+from circuitnet.cli.progress import ProgressBar
+from circuitnet.engine.threads import usable_cores
+from circuitnet.model.errors import CircuitError, printable
+from circuitnet.simulation.rows import csv_name
+from circuitnet.system.files import writing
+from circuitnet.testing.grading import Grade, Job, grade_all
+from circuitnet.testing.primitives import read_primitives
+from circuitnet.testing.scripts.chips import Chips, refuse_as_output
+from circuitnet.testing.search import files_with_tests
+
+_HEADINGS = ("folder", "test", "result", "nands", "reason")
+_MOST_JOBS = 4  # each may hold a RAM16K of NANDs, which takes a gigabyte
+_FOLDER = click.Path(exists=True, file_okay=False)
+
+
+@click.command("grade")
+@click.argument("folders", metavar="FOLDER...", nargs=-1, required=True, type=_FOLDER)
+@click.option("--tests", metavar="DIR", required=True, type=_FOLDER, help="The .tst scripts.")
+@click.option("--csv", "table", metavar="FILE", help="Also write the table as CSV.")
+@click.option("--timeout", metavar="S", default=60.0, help="Seconds for each row (default 60).")
+@click.option("--shipped-parts", is_flag=True, help="Use the shipped chips as parts.")
+@click.option("--only", metavar="A,B", help="Fail a chip with other primitives, as nand,dff.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1, 256), help="Rows to run at once.")
+def command(
+    folders: tuple[str, ...],
+    tests: str,
+    table: str | None,
+    timeout: float,
+    shipped_parts: bool,
+    only: str | None,
+    jobs: int | None,
+) -> int:
+    """Run each nand2tetris script in DIR on each folder's chips.
+
+    The exit status is 1 unless every row passes.
+
+    \b
+    Example:
+      circuitnet grade ada --tests projects --shipped-parts --csv marks.csv
+    """
+    if not timeout > 0:
+        raise CircuitError(f"--timeout is a number of seconds above 0, not {timeout:g}")
+    if table is not None:
+        refuse_as_output(table)
+    allowed = None if only is None else read_primitives(only)
+    scripts = _scripts(tests)
+    names = [(folder, s.with_suffix("").as_posix()) for folder in folders for s in scripts]
+    work = [
+        Job(Path(tests, script), Chips(Path(folder), script.parent, shipped_parts), allowed)
+        for folder in folders
+        for script in scripts
+    ]
+    room = [max(len(printable(row[k])) for row in [_HEADINGS, *names]) for k in (0, 1)]
+    rows: list[list[str]] = []
+    graded = grade_all(work, timeout, jobs or min(usable_cores(), _MOST_JOBS))
+    with ProgressBar() as bar, bar.printing(), closing(graded):
+        print(_line(_HEADINGS, room))
+        for name, grade in zip(names, graded, strict=True):
+            rows.append([*name, *_cells(grade)])
+            print(_line(rows[-1], room))
+            bar.update("grading", len(rows), len(work))
+    click.echo()
+    for place, folder in enumerate(folders):
+        own = rows[place * len(scripts) : (place + 1) * len(scripts)]
+        passed = sum(row[2] == "pass" for row in own)
+        click.echo(f"{printable(folder)}: {passed} of {len(own)} passed")
+    if table is not None:
+        _write(table, rows)
+    return FINE if all(row[2] == "pass" for row in rows) else FAILED
+
+
+def _scripts(tests: str) -> list[Path]:
+    errors: list[CircuitError] = []
+    found = [
+        Path(os.path.relpath(p, tests)) for p in files_with_tests(tests, errors.append, ".tst")
+    ]
+    if errors:
+        raise errors[0]
+    if not found:
+        raise CircuitError(f"there is no .tst script in {tests}")
+    return found
+
+
+def _cells(grade: Grade) -> list[str]:
+    nands = "" if grade.nands is None else str(grade.nands)
+    return [grade.result, nands, grade.reason.partition("\n")[0]]
+
+
+def _line(row: Sequence[str], room: Sequence[int]) -> str:
+    folder, test, result, nands, reason = map(printable, row)
+    return f"{folder:{room[0]}}  {test:{room[1]}}  {result:7}  {nands:>7}  {reason}".rstrip()
+
+
+def _write(path: str, rows: list[list[str]]) -> None:
+    with writing(path) as file:
+        file.write(",".join(_HEADINGS) + "\n")
+        for folder, test, result, nands, reason in rows:
+            folder, test, reason = (t and csv_name(printable(t)) for t in (folder, test, reason))
+            file.write(f"{folder},{test},{result},{nands},{reason}\n")

@@ -1,0 +1,203 @@
+"""From a chip, and a circuit for each of its parts, to the chip's own circuit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from circuitnet.formats.hdl.parser import Chip, Connection, Part, Pin
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, Problems, listing, plural, suggest
+from circuitnet.model.gates import NAND
+from circuitnet.model.netlist import Netlist
+
+_CONSTANTS = {"false": 0, "true": 1}
+
+
+@cache
+def primitives() -> dict[str, Circuit]:
+    """The two chips that are made of no others."""
+    nand, dff = Netlist("Nand"), Netlist("DFF")
+    nand.output("out", nand.add(NAND, nand.input("a"), nand.input("b")))
+    dff.output("out", dff.dff(dff.input("in")))
+    return {"Nand": nand.build(), "DFF": dff.build()}
+
+
+def build(chip: Chip, circuits: Mapping[str, Circuit], problems: Problems) -> Circuit:
+    """The circuit. `problems` already tells of any part that `circuits` lacks."""
+    return _Wiring(chip, circuits, problems).build()
+
+
+class _Wiring:
+    """Parts' outputs are followed first, so an internal pin has its width before it is read."""
+
+    def __init__(self, chip: Chip, circuits: Mapping[str, Circuit], problems: Problems) -> None:
+        self.chip, self.circuits, self.problems = chip, circuits, problems
+        self.netlist = Netlist(chip.name, source=chip.source)
+        self.nets = self.netlist.nets
+        self.pins: dict[str, Sequence[int]] = {}
+        self.sources: dict[int, int] = {}  # the line that gives each bit its value
+        self.doubtful: set[str] = set()  # pins in a faulty connection, which cause no more errors
+
+    def build(self) -> Circuit:
+        nets = self.nets
+        self._declare()
+        outputs, inputs = self._sort_connections()
+        self._make_internal_pins(outputs)
+        drives = [[self._destination(*each) for each in part] for part in outputs]
+        given = [self._inputs(*each) for each in zip(self.chip.parts, inputs, strict=True)]
+        self.problems.check()
+        for part, operands, joins in zip(self.chip.parts, given, drives, strict=True):
+            nets.line = part.line
+            with self.problems.at(part.line):
+                made = self._add(part.name, operands)
+                for bit, wire in (pair for join in joins for pair in join):
+                    nets.drive(wire, made[bit])
+            self.problems.check()
+        # An output that is left open is false: the course tests an ALU before it has zr and ng.
+        for name, _, nets.line in self.chip.outputs:
+            for wire in self.pins[name]:
+                if wire not in self.sources:
+                    nets.drive(wire, 0)
+        return self.netlist.build()
+
+    def _declare(self) -> None:
+        nets = self.nets
+        for declarations in (self.chip.inputs, self.chip.outputs):
+            for name, width, nets.line in declarations:
+                with self.problems.at(nets.line):
+                    if name in self.pins:
+                        raise CircuitError(f"the pin {name!r} is declared twice")
+                    if name in _CONSTANTS:
+                        raise CircuitError(f"{name} is a constant, so it cannot be a pin's name")
+                    if declarations is self.chip.inputs:
+                        self.pins[name] = nets.input(name, width)
+                    else:
+                        self.pins[name] = nets.wires(width)
+                        nets.output(name, self.pins[name])
+        if len(self.pins) < len(self.chip.inputs) + len(self.chip.outputs):
+            self.problems.check()
+
+    def _sort_connections(self) -> tuple[list[list[_Join]], list[list[_Join]]]:
+        """For each part, the connections to its outputs; and likewise to its inputs."""
+        outputs: list[list[_Join]] = [[] for _ in self.chip.parts]
+        inputs: list[list[_Join]] = [[] for _ in self.chip.parts]
+        for part, leaving, entering in zip(self.chip.parts, outputs, inputs, strict=True):
+            circuit = self.circuits.get(part.name)
+            for connection in part.connections:
+                inner, outer, line = connection
+                if circuit is not None:
+                    with self.problems.at(line):
+                        bits = _bits_of_part(circuit, inner)
+                        side = entering if inner.name in circuit.input_nodes else leaving
+                        side.append((part.name, connection, bits))
+                        continue
+                self.doubtful.add(outer.name)
+        return outputs, inputs
+
+    def _make_internal_pins(self, outputs: list[list[_Join]]) -> None:
+        widest: dict[str, tuple[int, int]] = {}
+        for _, (_, outer, line), bits in (join for part in outputs for join in part):
+            if outer.name not in self.pins and outer.name not in _CONSTANTS:
+                size = len(bits) if outer.bits is None else outer.bits.stop, line
+                widest[outer.name] = max(size, widest.get(outer.name, size))
+        for name, (width, line) in widest.items():
+            with self.problems.at(line):
+                self.pins[name] = self.nets.wires(width)
+                self.nets.name(name, self.pins[name])
+        if not widest.keys() <= self.pins.keys():
+            self.problems.check()
+
+    def _destination(self, part: str, connection: Connection, bits: range) -> list[tuple[int, int]]:
+        """Pairs of a bit that the part puts out and the wire that it goes to."""
+        inner, outer, line = connection
+        with self.problems.at(line):
+            if outer.name in _CONSTANTS or outer.name in self.nets.inputs:
+                what = "a constant" if outer.name in _CONSTANTS else f"an input of {self.chip.name}"
+                raise CircuitError(
+                    f"{inner.name!r} is an output of {part}, so it cannot go to"
+                    f" {outer.name!r}, which is {what}"
+                )
+            wires = self._wires(part, connection, len(bits))
+            if taken := [self.sources[wire] for wire in wires if wire in self.sources]:
+                raise CircuitError(
+                    f"{str(outer)!r} already gets its value on line {taken[0]};"
+                    " a pin can have only one source"
+                )
+            self.sources.update(dict.fromkeys(wires, line))
+            return list(zip(bits, wires, strict=True))
+        self.doubtful.add(outer.name)
+        return []
+
+    def _inputs(self, part: Part, joins: list[_Join]) -> list[int]:
+        """The net on each of the part's input bits; those left open are false."""
+        given: dict[int, int] = {}
+        for _, connection, bits in joins:
+            with self.problems.at(connection.line):
+                if not given.keys().isdisjoint(bits):
+                    pin = str(connection.inner)
+                    raise CircuitError(f"the input {pin!r} of {part.name} is connected twice")
+                given.update(zip(bits, self._read(part.name, connection, len(bits)), strict=True))
+        circuit = self.circuits.get(part.name)
+        return [
+            given.get(bit, 0) for bit in range(len(circuit.input_nodes.nodes) if circuit else 0)
+        ]
+
+    def _read(self, part: str, connection: Connection, width: int) -> Sequence[int]:
+        name = connection.outer.name
+        if name in _CONSTANTS:
+            return [_CONSTANTS[name]] * width
+        if name in self.doubtful and name not in self.nets.inputs:
+            return [0] * width
+        if name not in self.pins:
+            raise CircuitError(
+                f"{name!r} has no source: it is not an input of {self.chip.name}, and no part's"
+                f" output goes to it{suggest(name, [*self.pins, *_CONSTANTS])}"
+            )
+        return self._wires(part, connection, width)
+
+    def _wires(self, part: str, connection: Connection, width: int) -> Sequence[int]:
+        inner, outer, _ = connection
+        wires = self.pins[outer.name]
+        if outer.bits is not None:
+            _check_sub_bus(outer, len(wires), repr(outer.name))
+            wires = wires[outer.bits.start : outer.bits.stop]
+        if len(wires) != width:
+            wider = inner if width > len(wires) else outer
+            example = Pin(wider.name, range(min(width, len(wires))))
+            hint = f"; a sub-bus such as {example} picks some bits" if wider.bits is None else ""
+            raise CircuitError(
+                f"{part}'s pin {str(inner)!r} is {plural(width, 'bit')} wide,"
+                f" but {str(outer)!r} is {plural(len(wires), 'bit')} wide{hint}"
+            )
+        return wires
+
+    def _add(self, name: str, operands: list[int]) -> list[int]:
+        if name == "Nand":
+            return [self.nets.neuron(NAND, operands)]
+        if name == "DFF":
+            return [self.nets.flip_flop(operands[0])]
+        return self.nets.part(self.circuits[name], operands)
+
+
+# A part's name, a connection, and its places among all the part's input bits or output bits.
+_Join = tuple[str, Connection, range]
+
+
+def _bits_of_part(circuit: Circuit, pin: Pin) -> range:
+    span = circuit.input_nodes.spans.get(pin.name) or circuit.output_nodes.spans.get(pin.name)
+    if span is None:
+        known = [*circuit.inputs, *circuit.outputs]
+        hint = suggest(pin.name, known) or f"; its pins are {listing(known, 16)}"
+        raise CircuitError(f"{circuit.name} has no pin {pin.name!r}{hint}")
+    bits = range(span.start, span.stop)
+    if pin.bits is None:
+        return bits
+    _check_sub_bus(pin, len(bits), f"{circuit.name}'s pin {pin.name!r}")
+    return bits[pin.bits.start : pin.bits.stop]
+
+
+def _check_sub_bus(pin: Pin, width: int, whole: str) -> None:
+    if pin.bits is not None and pin.bits.stop > width:
+        bits = "only bit 0" if width == 1 else f"bits 0 to {width - 1}"
+        raise CircuitError(f"there is no {pin}: {whole} has {bits}")

@@ -1,0 +1,103 @@
+"""The rows that a script puts out, and how they are held against a `.cmp` file."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+
+from circuitnet.model.errors import Source, plural
+from circuitnet.testing.scripts.parser import Column
+
+WORD = 16  # in the course a value is a signed word, so only narrower pins have no sign
+
+
+class Failure(Exception):
+    """The chip does not do what the script expects."""
+
+
+def signed(value: int, width: int) -> int:
+    return value - (value >> width - 1 << width) if width >= WORD else value
+
+
+def heading(column: Column, width: int) -> str:
+    room = column.left + (column.length or width) + column.right
+    name = column.variable.text[:room]
+    return (" " * ((room - len(name)) // 2) + name).ljust(room)
+
+
+def cell(column: Column, value: int | str, width: int) -> str:
+    """A value too long for its column keeps its end."""
+    if isinstance(value, str):
+        text = value
+    elif column.style in "BX":
+        text = f"{value:0{WORD}b}" if column.style == "B" else f"{value:0{WORD // 4}x}"
+        text = text.zfill(column.length or width)
+    else:
+        text = str(Decimal(signed(value, width)))
+    length = column.length or width
+    fitted = (str.ljust if column.style == "S" else str.rjust)(text[-length:], length)
+    return " " * column.left + fitted + " " * column.right
+
+
+def row(cells: Sequence[str]) -> str:
+    return f"|{'|'.join(cells)}|"
+
+
+class Expected:
+    """A `.cmp` file, whose rows are used up in order. Spaces around a value do not count."""
+
+    def __init__(self, source: Source) -> None:
+        self.name = source.name
+        numbered = enumerate(source.text.replace("\x1a", "").split("\n"), 1)
+        self._rows = [(line, text.strip()) for line, text in numbered if text.strip()][::-1]
+
+    def check(self, cells: list[str], names: list[str], header: str) -> list[str]:
+        """Nothing if the next row matches; else the lines that tell how it differs."""
+        if not self._rows:
+            return [f"{self.name} has no more rows, but the script puts out", f"    {row(cells)}"]
+        line, text = self._rows.pop()
+        wanted = text.removeprefix("|").removesuffix("|").split("|")
+        is_header = row(cells) == header
+        shown = [f"    expected: {text}", f"    actual:   {row(cells)}"]
+        if len(wanted) != len(cells):
+            columns = plural(len(wanted), "column")
+            return [f"{self.name}:{line}: this row has {columns}, not {len(cells)}", *shown]
+        wrong = [
+            place
+            for place, (one, other) in enumerate(zip(wanted, cells, strict=True))
+            if not _matches(one, other) and not (is_header and _is_start(one, names[place]))
+        ]
+        if not wrong:
+            return []
+        first = wrong[0]
+        title = f"{names[first]} is {cells[first].strip()}, but should be {wanted[first].strip()}"
+        marks = " ".join(" ^"[place in wrong] * len(text) for place, text in enumerate(cells))
+        if is_header:
+            return [f"{self.name}:{line}: these headings are not the script's", *shown]
+        return [
+            f"{self.name}:{line}: {title}",
+            f"{'':14}{header}",
+            *shown,
+            f"{'':15}{marks}".rstrip(),
+        ]
+
+    def finish(self) -> None:
+        if self._rows:
+            left = plural(len(self._rows), "row")
+            raise Failure(
+                f"{self.name}:{self._rows[-1][0]}: the script ended with {left} left over"
+            )
+
+
+def _matches(wanted: str, actual: str) -> bool:
+    """`*` is any one character, and a cell of nothing else is any value."""
+    if wanted.strip().lower() == actual.strip().lower() or set(wanted.strip()) == {"*"}:
+        return True
+    return any(
+        len(one) == len(other) and all(a in ("*", b) for a, b in zip(one, other, strict=True))
+        for one, other in ((wanted, actual), (wanted.strip(), actual.strip()))
+    )
+
+
+def _is_start(heading: str, name: str) -> bool:
+    return bool(heading.strip()) and name.startswith(heading.strip())
