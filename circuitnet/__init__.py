@@ -31,6 +31,8 @@ _HOMES = {
     "transforms.regrouping": ["regroup"],
     "transforms.two_layer": ["two_layer"],
     "analysis.equivalence.verdict": ["Verdict", "equivalent"],
+    "analysis.activities": ["activity"],
+    "analysis.sweeps": ["sweep"],
     "diagrams.diagram": ["Diagram", "draw"],
     "learn.plots": ["plot"],
 }
@@ -40,8 +42,10 @@ if TYPE_CHECKING:
     from circuitnet import builders as builders
     from circuitnet import hack as hack
     from circuitnet import learn as learn
+    from circuitnet.analysis.activities import activity as activity
     from circuitnet.analysis.equivalence.verdict import Verdict as Verdict
     from circuitnet.analysis.equivalence.verdict import equivalent as equivalent
+    from circuitnet.analysis.sweeps import sweep as sweep
     from circuitnet.diagrams.diagram import Diagram as Diagram
     from circuitnet.diagrams.diagram import draw as draw
     from circuitnet.formats.files import load as load

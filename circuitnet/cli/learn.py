@@ -11,10 +11,10 @@ import click
 
 from circuitnet.cli import FAILED, FINE
 from circuitnet.cli.commands import complain, harmless
-from circuitnet.cli.progress import ProgressBar
 from circuitnet.formats.files import format_of, save
 from circuitnet.model.errors import CircuitError, listing, plural, printable
 from circuitnet.system.files import sparing_inputs, writing
+from circuitnet.system.progress import ProgressBar
 
 if TYPE_CHECKING:
     from circuitnet.learn import Examples, Fit

@@ -24,9 +24,6 @@ from circuitnet.engine.steps import (
 from circuitnet.engine.tape import tape_steps
 from circuitnet.engine.transfers import any_ones, row_step
 from circuitnet.logic.aig import Aig
-from circuitnet.logic.lowering import lower
-from circuitnet.model.circuit import Circuit
-from circuitnet.model.indexing import Indices
 from circuitnet.model.values import Array
 from circuitnet.system.collector import collector_paused
 
@@ -49,13 +46,6 @@ class Compiled:
         self._input_offsets = offsets[: program.input_count].copy()
         self._output_offsets = offsets[program.outputs]
         self._workspaces = Workspaces(self._processor, program.slot_count)
-
-    @staticmethod
-    @collector_paused()
-    def of(name: str, circuit: Circuit, nodes: Indices) -> Compiled:
-        aig = Aig(len(circuit.input_nodes.nodes))
-        literals = lower(circuit, aig, aig.inputs)
-        return Compiled(name, aig, [literals[node] for node in nodes.tolist()])
 
     def packed(self, words: Array, out: Array) -> None:
         load = row_step(self._processor, words, self._input_offsets, inward=True)

@@ -56,6 +56,8 @@ def compiled_costs(gates: float, bits: int) -> dict[str, Cost]:
     return {
         "tape": Cost(1e-4 + 3.5e-6 * gates, 1e-6, 2e-8 + 1.5e-9 * gates, 1.2e-12 * gates + moving),
         "jit": Cost(2e-3 + 1.5e-5 * gates, 1e-6, 2e-8 + 2e-10 * gates, 2e-13 * gates + moving),
+        # Never chosen by `auto`: a guess, which only sizes the pieces of a job.
+        "cuda": Cost(1e-4 * gates, 1e-4, 0, 1e-14 * gates),
     }
 
 

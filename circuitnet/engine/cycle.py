@@ -8,7 +8,7 @@ from functools import reduce
 
 from circuitnet.engine.program import Cover, Cycle, Program, make_program
 from circuitnet.logic.aig import FALSE, Aig
-from circuitnet.logic.lowering import lower
+from circuitnet.logic.lowering import lower_open
 from circuitnet.model.circuit import FIRST_INPUT, Circuit, Memory
 from circuitnet.model.indexing import Indices
 
@@ -47,8 +47,7 @@ def cycle_program(circuit: Circuit, nodes: Indices, cover: Cover, narrow: bool) 
     places = range(given, given + WORD_BITS * narrow)
     aig = Aig(places.stop)
     outs = [range(m.out[0] - FIRST_INPUT, m.out[-1] + 1 - FIRST_INPUT) for m in circuit.memories]
-    words = iter([aig.inputs[out.start : out.stop] for out in outs])
-    literals = lower(circuit, aig, aig.inputs[: state.stop], lambda *_: next(words))
+    literals = lower_open(circuit, aig)
     roots: list[int] = []
 
     def want(bus: Sequence[int]) -> slice:

@@ -10,7 +10,8 @@ import numpy as np
 
 from circuitnet.engine.compiled import Compiled
 from circuitnet.engine.costs import compiled_costs
-from circuitnet.engine.runner import Options, Runner
+from circuitnet.engine.cuda.engine import Cuda
+from circuitnet.engine.runner import Options, Runner, compiled
 from circuitnet.engine.sources import Source
 from circuitnet.engine.steps import SLOT_VECTORS
 from circuitnet.logic.aig import FALSE, Aig
@@ -23,7 +24,9 @@ class _Found(Exception):
 def seconds_to_exhaust(input_count: int, gates: int, options: Options) -> float:
     """About how long `find_true` takes when there is nothing to find."""
     vectors: int = 2 ** min(input_count, 100) // options.thread_count
-    return min(cost.build + cost.vector * vectors for cost in compiled_costs(gates, 0).values())
+    costs = compiled_costs(gates, 0)
+    names = ("cuda",) if options.engine == "cuda" else ("tape", "jit")
+    return min(costs[name].build + costs[name].vector * vectors for name in names)
 
 
 def find_true(aig: Aig, outputs: Sequence[int], options: Options, deadline: float) -> int | None:
@@ -33,9 +36,9 @@ def find_true(aig: Aig, outputs: Sequence[int], options: Options, deadline: floa
     """
     any_output = reduce(aig.either, outputs, FALSE)
     source, gates = Source.counting(range(len(aig.inputs))), len(aig) - aig.first_gate
-    runner = Runner(compiled_costs(gates, 0), lambda name: Compiled(name, aig, [any_output]))
+    runner = Runner(compiled_costs(gates, 0), lambda name: compiled(name, aig, [any_output]))
 
-    def search(engine: Compiled, start: int, stop: int) -> None:
+    def search(engine: Compiled | Cuda, start: int, stop: int) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError
         if engine.fires(source, start, stop - start):

@@ -11,6 +11,8 @@ Operand = str | int
 class Function:
     """Each method appends instructions, and returns the name of their result."""
 
+    pointer, alignment = "ptr", 1
+
     def __init__(self, name: str, parameters: str, returns: str = "i64") -> None:
         self.name = name
         self._head = f"define {returns} @{name}({parameters}) nounwind {{"
@@ -53,13 +55,13 @@ class Function:
 
     def at(self, pointer: str, index: Operand, kind: str = "i8") -> str:
         """The address `index` items of type `kind` past `pointer`."""
-        return self.let(f"getelementptr {kind}, ptr {pointer}, i64 {index}")
+        return self.let(f"getelementptr {kind}, {self.pointer} {pointer}, i64 {index}")
 
     def load(self, kind: str, pointer: str, index: Operand = 0) -> str:
-        return self.let(f"load {kind}, ptr {self.at(pointer, index, kind)}, align 1")
+        return self.let(f"load {kind}, {self._item(kind, pointer, index)}")
 
     def store(self, kind: str, value: Operand, pointer: str, index: Operand = 0) -> None:
-        self.do(f"store {kind} {value}, ptr {self.at(pointer, index, kind)}, align 1")
+        self.do(f"store {kind} {value}, {self._item(kind, pointer, index)}")
 
     def copy(self, target: str, source: str, size: Operand) -> None:
         arguments = f"ptr {target}", f"ptr {source}", f"i64 {size}", "i1 false"
@@ -100,6 +102,10 @@ class Function:
         yield
         self.do(f"br label %{name}.done")
         self._label(f"{name}.done")
+
+    def _item(self, kind: str, pointer: str, index: Operand) -> str:
+        place = self.at(pointer, index, kind) if index else pointer
+        return f"{self.pointer} {place}, align {self.alignment}"
 
     def _label(self, name: str) -> None:
         self._lines.append(f"{name}:")

@@ -30,16 +30,16 @@ def jit_steps(
         if processor.has_avx512:
             _emit_avx512(f, assemble(program, span, last_read, narrow), narrow)
         else:
-            for part in _split(span, _PORTABLE_STRETCH):
+            for part in split(span, _PORTABLE_STRETCH):
                 with _each_register(f, processor.lanes, narrow) as place:
                     _emit_portable(f, program, part, last_read, *place)
         f.do("ret i64 0")
         return Step(code.add(f.name, f.text()))
 
-    return [[compiled(span) for span in _split(stage, _STRETCH)] for stage in program.stages], code
+    return [[compiled(span) for span in split(stage, _STRETCH)] for stage in program.stages], code
 
 
-def _split(span: range, size: int) -> list[range]:
+def split(span: range, size: int) -> list[range]:
     return [span[start : start + size] for start in range(0, len(span), size)]
 
 

@@ -10,6 +10,8 @@ from functools import cache
 
 import llvmlite.binding as llvm
 
+_GPU = "nvptx64-nvidia-cuda"
+
 # Held across a fork, so that no child inherits LLVM in the middle of another thread's call.
 _busy = threading.RLock()
 if hasattr(os, "register_at_fork"):
@@ -77,6 +79,17 @@ class Code:
         module = llvm.parse_assembly(text, context=self._context)
         module.triple = llvm.get_process_triple()
         return module
+
+
+def to_ptx(text: str) -> str:
+    """A module as PTX, which a driver compiles for any GPU from Turing on."""
+    with _busy:
+        llvm.initialize_all_targets()
+        llvm.initialize_all_asmprinters()
+        machine = llvm.Target.from_triple(_GPU).create_target_machine(cpu="sm_75", opt=1)
+        with llvm.create_context() as context, llvm.parse_assembly(text, context) as module:
+            module.triple, module.data_layout = _GPU, str(machine.target_data)
+            return str(machine.emit_assembly(module))
 
 
 def _close(engine: llvm.ExecutionEngine, context: llvm.ContextRef) -> None:

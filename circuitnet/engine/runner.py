@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import Generic, TypeVar
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from circuitnet.engine.costs import STARTING_LLVM, Cost, estimate
 from circuitnet.engine.interface import ClockedEngine, Engine, OneRunEngine
 from circuitnet.engine.threads import share, usable_cores
 from circuitnet.engine.uncompiled import Uncompiled, UncompiledCycles
+from circuitnet.logic.aig import Aig
+from circuitnet.logic.lowering import graph_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing, suggest
 from circuitnet.model.indexing import Indices
 
-ENGINES = ("auto", "layers", "tape", "jit")
+if TYPE_CHECKING:
+    from circuitnet.engine.compiled import Compiled
+    from circuitnet.engine.cuda.engine import Cuda
+
+ENGINES = ("auto", "layers", "tape", "jit", "cuda")
 
 # A piece of a job should dwarf the Python around it, yet leave threads even and Ctrl-C prompt.
 _SHORTEST_PIECE, _LONGEST_PIECE = 3e-4, 2e-2
 _PIECES_A_THREAD = 16
+_MOST_STREAMS = 4
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,10 @@ class Options:
             raise CircuitError(f"there is no engine {engine!r}{hint}")
         if threads is not None and (not isinstance(threads, Integral) or threads < 1):
             raise CircuitError(f"threads is a whole number from 1, or None, not {threads!r}")
+        if engine == "cuda":
+            from circuitnet.engine.cuda.device import cupy
+
+            cupy()
 
     @property
     def thread_count(self) -> int:
@@ -46,13 +57,22 @@ class Options:
 E = TypeVar("E", bound=Engine | ClockedEngine)
 
 
+def compiled(name: str, aig: Aig, outputs: Sequence[int]) -> Compiled | Cuda:
+    """The engine `tape`, `jit` or `cuda` for some literals of a graph."""
+    if name == "cuda":
+        from circuitnet.engine.cuda.engine import Cuda
+
+        return Cuda(aig, outputs)
+    from circuitnet.engine.compiled import Compiled
+
+    return Compiled(name, aig, outputs)
+
+
 def combinational(circuit: Circuit, nodes: Indices) -> Runner[Engine]:
     def build(name: str) -> Engine:
         if name == "layers":
             return Uncompiled(circuit, nodes)
-        from circuitnet.engine.compiled import Compiled
-
-        return Compiled.of(name, circuit, nodes)
+        return compiled(name, *graph_of(circuit, nodes))
 
     return Runner(estimate(circuit, len(nodes)), build)
 
@@ -104,7 +124,7 @@ class Runner(Generic[E]):
             running = cost.running(self._calls, self._sweeps, self._vectors // threads)
             return running if name in self._built else build + running
 
-        return min(self._costs, key=total)
+        return min((name for name in self._costs if name != "cuda"), key=total)
 
     def engine(self, name: str) -> E:
         # Two threads may both build it, which wastes a little time and needs no lock.
@@ -133,6 +153,8 @@ class Runner(Generic[E]):
         each = cycles * (self._costs[name].vector + overhead) + 1e-12
         if name == "layers":
             threads = 1  # its many short numpy calls would only fight over the GIL
+        if name == "cuda":
+            threads = min(threads, _MOST_STREAMS)
         even = vectors * each / (threads * _PIECES_A_THREAD) if threads > 1 else _LONGEST_PIECE
         piece = min(
             int(min(max(even, _SHORTEST_PIECE), _LONGEST_PIECE) / each), engine.most_vectors

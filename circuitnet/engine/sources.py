@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
 from circuitnet.engine.machine import Processor
 from circuitnet.engine.steps import SLOT, SLOT_BYTES, Step, StepFunction, Workspace, address, shared
 from circuitnet.engine.transfers import row_step
+from circuitnet.model.errors import CircuitError
 from circuitnet.model.values import Array
 
 # Which bit of a vector's place in a block each of the low bits of its number is.
@@ -47,7 +49,17 @@ class Source:
         return Source(False, np.array(rows, np.uint64).reshape(-1, 2))
 
     @staticmethod
-    def random(bits: int, seed: int) -> Source:
+    def of(widths: Mapping[str, int], seed: int | None, order: Sequence[int] = PACKED) -> Source:
+        """Random vectors for these ports or, with no seed, a truth table's: first port slowest."""
+        bits = sum(widths.values())
+        if seed is None:
+            ports = [
+                range(bits - end, bits - end + width)
+                for width, end in zip(widths.values(), accumulate(widths.values()), strict=True)
+            ]
+            return Source.counting([place for port in ports for place in port], order)
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise CircuitError(f"a seed is a whole number from 0, not {seed!r:.60}")
         keys = np.random.SeedSequence(seed).generate_state(2 * bits, np.uint64)
         return Source(True, keys.reshape(-1, 2))
 
@@ -64,16 +76,6 @@ class Source:
         steps.append(row_step(processor, words, offsets, inward=False))
         Workspace(processor, len(offsets)).run(steps, count)
         return words
-
-
-def counting_places(widths: Mapping[str, int]) -> list[int]:
-    """The order of a truth table: the first port changes slowest."""
-    places: list[int] = []
-    below = sum(widths.values())
-    for width in widths.values():
-        below -= width
-        places += range(below, below + width)
-    return places
 
 
 def _generate(is_random: bool) -> StepFunction:

@@ -38,7 +38,7 @@ class Step(NamedTuple):
     offsets: int = 0  # the address of a list of slots, each as bytes into a column
     length: int = 0  # of that list
     least: int = 0  # the range of values to accept; or the first word to generate
-    span: int = 0
+    span: int = 0  # or the words in a row
     advance: int = 0  # bytes that `data` moves on with each cycle
     address: int = 0  # for a memory: where its addresses and write flags are
     write: int = 0
@@ -108,11 +108,12 @@ _Run = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 7)
 class Workspace:
     """One thread's slots."""
 
-    def __init__(self, processor: Processor, slot_count: int) -> None:
+    def __init__(self, processor: Processor, slot_count: int, side_by_side: bool = False) -> None:
+        """Columns lie one after another or, if `side_by_side`, each slot has its eight together."""
         # An odd count spreads the columns of a slot over the cache's sets.
-        self._column_bytes = (slot_count | 1) * SLOT_BYTES
-        self._memory = np.empty(COLUMNS * self._column_bytes + SLOT_BYTES, np.uint8)
-        self._slots = -(-address(self._memory) // SLOT_BYTES) * SLOT_BYTES
+        self._memory = aligned(COLUMNS * (slot_count | 1) * SLOT_BYTES)
+        self._column_bytes = SLOT_BYTES * (1 if side_by_side else slot_count | 1)
+        self._slots = address(self._memory)
         self._run = _Run(shared(processor, _driver))
 
     def run(self, steps: list[Step], vectors: int, cycles: int = 1) -> bool:
@@ -140,6 +141,12 @@ class Workspaces:
             workspace = self._make()
         yield workspace
         self._idle.append(workspace)
+
+
+def aligned(size: int) -> Array:
+    """So many bytes, from the start of a cache line."""
+    memory = np.empty(size + SLOT_BYTES, np.uint8)
+    return memory[-address(memory) % SLOT_BYTES :][:size]
 
 
 def address(array: Array) -> int:

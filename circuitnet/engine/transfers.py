@@ -21,7 +21,8 @@ from circuitnet.model.values import Array
 def row_step(processor: Processor, words: Array, offsets: Array, *, inward: bool) -> Step:
     """The step that copies between each row of `words` and the slot at its offset."""
     function = shared(processor, _copy_rows, inward)
-    return Step(function, address(words), words.strides[0], address(offsets), len(offsets))
+    place = address(words), words.strides[0], address(offsets), len(offsets)
+    return Step(function, *place, span=words.shape[1])
 
 
 def any_ones() -> StepFunction:
@@ -56,7 +57,8 @@ def _copy_rows(inward: bool) -> StepFunction:
             for column in range(COLUMNS):
                 move(SLOT, f.at(words, column, SLOT), f.column(column, slot))
         f.do("ret i64 0")
-    with each_row() as (words, slot), f.loop(0, f.op("udiv", "%count", 64)) as word:
+    left = f.least(8 * COLUMNS, f.op("sub", f.field("span"), f.op("udiv", "%first", 64)))
+    with each_row() as (words, slot), f.loop(0, left) as word:
         line = f.column(f.op("udiv", word, 8), slot)
         move("i64", f.at(words, word, "i64"), f.at(line, f.op("urem", word, 8), "i64"))
     f.do("ret i64 0")

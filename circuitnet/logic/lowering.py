@@ -7,7 +7,8 @@ from itertools import islice, zip_longest
 
 from circuitnet.logic.aig import FALSE, TRUE, Aig
 from circuitnet.logic.threshold import gates_of
-from circuitnet.model.circuit import Circuit, Memory
+from circuitnet.model.circuit import FIRST_INPUT, Circuit, Memory
+from circuitnet.model.indexing import Indices
 from circuitnet.model.neuron import Neuron
 
 Read = Callable[[Memory, list[int]], Sequence[int]]
@@ -46,6 +47,20 @@ def lower(
             word = read(memory, address) if read else read_contents(aig, memory, address)
             literals[memory.out[0] : memory.out[-1] + 1] = word
     return literals
+
+
+def graph_of(circuit: Circuit, nodes: Indices) -> tuple[Aig, list[int]]:
+    """A combinational circuit as a graph of its own, and the literals of `nodes`."""
+    aig = Aig(len(circuit.input_nodes.nodes))
+    literals = lower(circuit, aig, aig.inputs)
+    return aig, [literals[node] for node in nodes.tolist()]
+
+
+def lower_open(circuit: Circuit, aig: Aig) -> list[int]:
+    """As `lower`, with the graph's first inputs standing for the memories' bits as well."""
+    given = [FALSE, TRUE, *aig.inputs]
+    ports = given[FIRST_INPUT : circuit.first_memory_bit]
+    return lower(circuit, aig, ports, lambda memory, _: [given[node] for node in memory.out])
 
 
 def read_contents(aig: Aig, memory: Memory, address: Sequence[int]) -> list[int]:

@@ -28,6 +28,7 @@ class Limits:
     truth_table_bits: int = 26
     terms: int = 2**20
     script_turns: int = 10**6
+    sweep_bits: int = 44
     diagram_segments: int = 10_000
     layout_seconds: float = 60
 

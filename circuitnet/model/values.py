@@ -19,6 +19,8 @@ def whole(value: object, what: str) -> Value:
     """`value` as an int, or as an array of numpy's or Python's integers, with nothing rounded."""
     if isinstance(value, int):
         return int(value)
+    if hasattr(value, "__cuda_array_interface__"):
+        raise CircuitError(f'{what} is on the GPU, which only Simulator(engine="cuda") can read')
     _refuse_masked(value, what)
     array = np.asarray(value) if hasattr(value, "dtype") else _from_sequence(value, what)
     if array.dtype.kind == "b":

@@ -64,7 +64,7 @@ class Results:
     """An array for each output, filled piece by piece."""
 
     def __init__(self, widths: Mapping[str, int], shape: tuple[int, ...], compact: bool) -> None:
-        types = {name: _result_type(width, compact) for name, width in widths.items()}
+        types = {name: result_type(width, compact) for name, width in widths.items()}
         size = sum(t.itemsize if widths[k] <= 64 else 40 + widths[k] // 7 for k, t in types.items())
         limits.check("result_bytes", size * prod(shape), "bytes of results in one call")
         self.arrays = {name: np.empty(shape, dtype) for name, dtype in types.items()}
@@ -108,7 +108,7 @@ def _limbs(width: int) -> list[int]:
     return [min(64, width - low) for low in range(0, width, 64)]
 
 
-def _result_type(width: int, compact: bool) -> np.dtype[np.generic]:
+def result_type(width: int, compact: bool) -> np.dtype[np.generic]:
     if width > 64:
         return np.dtype(object)
     if compact:

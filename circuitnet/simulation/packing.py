@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.values import Array
 from circuitnet.simulation.columns import Inputs, Results
-from circuitnet.simulation.stimulus import stimulus
+from circuitnet.simulation.stimulus import on_gpu, stimulus
 
 _BITS_A_PIECE = 2**21  # a byte each while they are converted, which should stay in cache
 
@@ -51,15 +51,22 @@ def unpack(circuit: Any, words: Array, count: int | None = None) -> dict[str, Ar
     return results.arrays
 
 
-def check_words(words: object, widths: Mapping[str, int], name: str, side: str) -> Array:
-    """`words` as a plain array, if it is packed words with a row for each bit of `widths`."""
+def check_words(
+    words: Any, widths: Mapping[str, int], name: str, side: str, there: bool = False
+) -> Array:
+    """`words` as a plain array, if it is packed words with a row for each bit of `widths`.
+
+    It is a numpy array or, if it is to be `there` on the GPU, a CuPy one.
+    """
     rows = sum(widths.values())
-    if not isinstance(words, np.ndarray) or isinstance(words, np.ma.MaskedArray):
+    if on_gpu(words) != there:
+        found = f"one {'in host memory' if there else 'on the GPU'}"
+    elif not (there or isinstance(words, np.ndarray)) or isinstance(words, np.ma.MaskedArray):
         found = f"a {type(words).__name__}"
     elif words.dtype != np.uint64 or words.ndim != 2 or len(words) != rows:
         found = f"{words.dtype}{list(words.shape)}"
     else:
-        return np.asarray(words)
+        return cast(Array, words) if there else np.asarray(words)
     raise CircuitError(
         f"{name} must be an array uint64[{rows}, n], with a row for each {side} bit, not {found}"
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from circuitnet.simulation.columns import Inputs, Results
 from circuitnet.simulation.packing import check_words
 from circuitnet.simulation.scalars import Scalars
 from circuitnet.simulation.signals import Signals
-from circuitnet.simulation.stimulus import stimulus
+from circuitnet.simulation.stimulus import by_port, on_gpu, stimulus
 from circuitnet.simulation.vectors import Vectors
 
 if TYPE_CHECKING:
@@ -33,9 +33,9 @@ if TYPE_CHECKING:
 class Simulator:
     """Runs one circuit, and keeps its compiled code and its state from call to call.
 
-    `engine` is "layers", "tape" or "jit", which give identical results, or "auto" for whichever
-    the work repays. `threads=None` uses every core that the process may. `probes` are names or
-    patterns of inner signals to add to the results. `compact` gives the smallest unsigned types.
+    `engine` is "layers", "tape", "jit" or "cuda", which give identical results, or "auto" for
+    what the work repays. `threads=None` uses every core that the process may. `probes` are names
+    or patterns of inner signals to add to the results. `compact` gives the smallest unsigned types.
     """
 
     def __init__(
@@ -48,11 +48,13 @@ class Simulator:
     ) -> None:
         self.circuit = circuit = as_circuit(circuit)
         self.options, self.compact = Options(engine, threads), compact
+        if engine == "cuda":
+            circuit.refuse_clocked('engine "cuda" does not run it')
         signals = dict(circuit.output_nodes) | find_signals(circuit, probes)
         self.input_widths = circuit.inputs
         self.output_widths = {name: len(nodes) for name, nodes in signals.items()}
         self._nodes = np.concatenate([np.zeros(0, np.int32), *signals.values()])
-        self._clock = Clock(circuit, self._nodes, engine)
+        self._clock = Clock(circuit, self._nodes, "auto" if engine == "cuda" else engine)
         self._is_clocked = circuit.is_clocked
         self._scalars = Scalars(self.input_widths, self.output_widths)
         self._signals = Signals(circuit)
@@ -70,7 +72,13 @@ class Simulator:
         if bits is not None and self._state.runs == 1:
             self._last = bits
             return self._scalars.split(self._clock.step(self._state, bits, 1, True))
-        values = stimulus(self.circuit, inputs, named)
+        values = by_port(self.circuit, inputs, named)
+        if self.options.engine == "cuda" and any(map(on_gpu, values.values())):
+            from circuitnet.simulation.on_device import simulate_on_device
+
+            ports = self.input_widths, self.output_widths
+            return simulate_on_device(self._vectors().cuda(), values, *ports, self.compact)
+        values = stimulus(self.circuit, None, values)
         if all(isinstance(value, int) for value in values.values()):
             return self.run(1, values)
         given = Inputs(values, self.input_widths)
@@ -95,17 +103,21 @@ class Simulator:
         Rows are bits in port order, low bit first; bit `j` of column `i` is vector `64*i + j`.
         """
         self.circuit.refuse_clocked("it takes no packed vectors; use simulate")
-        words = check_words(words, self.input_widths, "words", "input")
+        there = self.options.engine == "cuda" and on_gpu(words)
+        words = check_words(words, self.input_widths, "words", "input", there)
+        if out is not None:
+            check_words(out, self.output_widths, "out", "output", there)
+            if out.shape[1] != words.shape[1] or not (there or out.flags.writeable):
+                raise CircuitError(f"out must be writable, with words' {words.shape[1]:,} columns")
+        if there:
+            from circuitnet.simulation.on_device import packed_on_device
+
+            return cast(Array, packed_on_device(self._vectors().cuda(), words, out))
         if out is None:
             size = 8 * len(self._nodes) * words.shape[1]
             limits.check("result_bytes", size, "bytes of results in one call")
             out = np.empty((len(self._nodes), words.shape[1]), np.uint64)
-        result = check_words(out, self.output_widths, "out", "output")
-        if result.shape[1] != words.shape[1] or not result.flags.writeable:
-            raise CircuitError(
-                f"out must be writable, with {words.shape[1]:,} columns as words has"
-            )
-        self._vectors().packed(words, result, self.options)
+        self._vectors().packed(words, np.asarray(out), self.options)
         return out
 
     def run(self, cycles: int, inputs: Any = None, /, **named: Any) -> dict[str, Any]:

@@ -12,13 +12,22 @@ from circuitnet.model.values import Value, common_shape, whole
 
 def stimulus(circuit: Circuit, inputs: Any, named: Mapping[str, object]) -> dict[str, Value]:
     """Each port's whole numbers, in port order. `inputs` is None, a mapping or a DataFrame."""
-    ports = circuit.input_nodes.spans
-    given = named if inputs is None else _merge(inputs, named)
-    if given.keys() != ports.keys():
-        raise _mismatch(circuit, given)
-    values = {name: whole(given[name], f"input {name!r}") for name in ports}
+    given = by_port(circuit, inputs, named)
+    values = {name: whole(given[name], f"input {name!r}") for name in circuit.input_nodes}
     common_shape(values)
     return values
+
+
+def by_port(circuit: Circuit, inputs: Any, named: Mapping[str, object]) -> Mapping[str, object]:
+    """What was given, if that is something for each port and nothing else."""
+    given = named if inputs is None else _merge(inputs, named)
+    if given.keys() != circuit.input_nodes.spans.keys():
+        raise _mismatch(circuit, given)
+    return given
+
+
+def on_gpu(value: object) -> bool:
+    return hasattr(value, "__cuda_array_interface__")
 
 
 def _merge(inputs: Any, named: Mapping[str, object]) -> dict[str, object]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from circuitnet.engine.interface import Engine
@@ -18,6 +20,10 @@ class Vectors:
     def __init__(self, circuit: Circuit, nodes: Indices) -> None:
         self.circuit = circuit
         self._runner = combinational(circuit, nodes)
+
+    def cuda(self) -> Any:
+        """The engine itself, for arrays that are on the GPU already."""
+        return self._runner.engine("cuda")
 
     def arrays(self, given: Inputs, results: Results, options: Options) -> None:
         def work(engine: Engine, start: int, stop: int) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import circuitnet as cn
-from circuitnet.cli import progress
+from circuitnet.system import progress
 
 XOR = "a,b,y\n0,0,0\n0,1,1\n1,0,1\n1,1,0\n"
 

@@ -1,0 +1,94 @@
+"""A user's function over every input vector, or over any number of random ones."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from circuitnet.analysis.totals import Once, total, vector_count
+from circuitnet.engine.compiled import Compiled
+from circuitnet.engine.costs import estimate
+from circuitnet.engine.runner import Options
+from circuitnet.engine.sources import AS_INTEGERS, Source
+from circuitnet.engine.steps import BLOCK_VECTORS
+from circuitnet.logic.lowering import graph_of
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError
+from circuitnet.model.indexing import Indices
+from circuitnet.model.names import find_signals
+from circuitnet.model.netlist import as_circuit
+from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import Array
+from circuitnet.simulation.columns import Results
+
+Function = Callable[[dict[str, Array], dict[str, Array]], Any]
+
+# A block's arrays, and the function's own, should stay in cache; yet a call must repay its cost.
+_VALUES_A_BLOCK = 2**19
+_LONGEST_BLOCK = 2**16
+
+
+def sweep(
+    circuit: Circuit | Neuron,
+    function: Function,
+    vectors: int | str = "all",
+    seed: int = 0,
+    executor: Executor | None = None,
+    *,
+    probes: str | Iterable[str] = (),
+    threads: int | None = None,
+) -> Any:
+    """The sum of `function(inputs, outputs)` over block after block of vectors.
+
+    Both arguments map port names to arrays, as for `simulate`. `vectors` is "all", in the order
+    of a truth table, or how many random ones. Several threads may call the function at once.
+    """
+    circuit = as_circuit(circuit)
+    circuit.refuse_clocked("it cannot be swept")
+    if not callable(function):
+        raise CircuitError(f"sweep needs a function of (inputs, outputs), not {function!r:.60}")
+    count = vector_count(vectors, len(circuit.input_nodes.nodes), executor)
+    signals = dict(circuit.output_nodes) | find_signals(circuit, probes)
+    nodes = np.concatenate([np.zeros(0, np.int32), *signals.values()])
+    costs, cores = estimate(circuit, len(nodes)), Options(threads=threads).thread_count
+    name = min(("tape", "jit"), key=lambda e: costs[e].build + costs[e].vector * count / cores)
+    job = _Sweep(
+        Once(partial(_engine, name, circuit, nodes)),
+        Source.of(circuit.inputs, None if vectors == "all" else seed, AS_INTEGERS),
+        function,
+        circuit.inputs,
+        {name: len(bus) for name, bus in signals.items()},
+    )
+    return total(job, count, executor, cores, f"sweeping {circuit.title}")
+
+
+def _engine(name: str, circuit: Circuit, nodes: Indices) -> Compiled:
+    return Compiled(name, *graph_of(circuit, nodes))
+
+
+@dataclass(frozen=True)
+class _Sweep:
+    engine: Once[Compiled]
+    source: Source
+    function: Function
+    inputs: dict[str, int]
+    outputs: dict[str, int]
+
+    @property
+    def grain(self) -> int:
+        words = sum(-(-width // 64) for width in [*self.inputs.values(), *self.outputs.values(), 1])
+        return max(BLOCK_VECTORS, min(_VALUES_A_BLOCK >> (words - 1).bit_length(), _LONGEST_BLOCK))
+
+    def results(self, start: int, stop: int) -> Iterator[Any]:
+        engine, grain = self.engine.get(), self.grain
+        for first in range(start, stop, grain):
+            count = min(grain, stop - first)
+            given, got = (Results(ports, (count,), False) for ports in (self.inputs, self.outputs))
+            with given.fields(0, count) as inputs, got.fields(0, count) as outputs:
+                engine.generated(self.source, first, inputs, outputs, count)
+            yield self.function(given.arrays, got.arrays)
