@@ -9,6 +9,8 @@ from benchmarks.measure import Unavailable
 
 SUITES = [
     "packed",
+    "generated_c",
+    "sweeps",
     "arrays",
     "clocked",
     "startup",

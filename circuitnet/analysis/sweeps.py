@@ -29,8 +29,8 @@ from circuitnet.simulation.columns import Results
 Function = Callable[[dict[str, Array], dict[str, Array]], Any]
 
 # A block's arrays, and the function's own, should stay in cache; yet a call must repay its cost.
-_VALUES_A_BLOCK = 2**19
-_LONGEST_BLOCK = 2**16
+_VALUES_A_BLOCK = 2**20
+_LONGEST_BLOCK = 2**17
 
 
 def sweep(
@@ -68,6 +68,9 @@ def sweep(
 
 
 def _engine(name: str, circuit: Circuit, nodes: Indices) -> Compiled:
+    # glibc hands large blocks back to the system, to be faulted in again for every block of a
+    # sweep, until it has once seen a larger one freed (mallopt(3)). That would double the time.
+    np.empty(2**24, np.uint8)
     return Compiled(name, *graph_of(circuit, nodes))
 
 

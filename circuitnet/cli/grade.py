@@ -10,11 +10,11 @@ from pathlib import Path
 import click
 
 from circuitnet.cli import FAILED, FINE
-from circuitnet.cli.progress import ProgressBar
 from circuitnet.engine.threads import usable_cores
 from circuitnet.model.errors import CircuitError, printable
 from circuitnet.simulation.rows import csv_name
 from circuitnet.system.files import writing
+from circuitnet.system.progress import ProgressBar
 from circuitnet.testing.grading import Grade, Job, grade_all
 from circuitnet.testing.primitives import read_primitives
 from circuitnet.testing.scripts.chips import Chips, refuse_as_output

@@ -11,7 +11,6 @@ from functools import partial
 import click
 
 from circuitnet.cli import arguments
-from circuitnet.cli.progress import ProgressBar
 from circuitnet.cli.sinks import Sink, table_sink, vcd_sink
 from circuitnet.formats.lookup import find
 from circuitnet.model.circuit import Circuit
@@ -22,6 +21,7 @@ from circuitnet.simulation.rows import RowWriter
 from circuitnet.simulation.stimulus import stimulus
 from circuitnet.simulation.streams import Inputs, Stream
 from circuitnet.system.files import sparing_inputs
+from circuitnet.system.progress import ProgressBar
 from circuitnet.testing.results import Progress, quietly
 
 _COUNT = click.IntRange(min=1)

@@ -13,12 +13,12 @@ import click
 
 from circuitnet.cli import BAD_INPUT, FAILED, FINE, arguments
 from circuitnet.cli.commands import complain, harmless
-from circuitnet.cli.progress import ProgressBar
 from circuitnet.formats.files import load_all
 from circuitnet.formats.lookup import examples, find
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, plural, printable
 from circuitnet.system.files import sparing_inputs, writing
+from circuitnet.system.progress import ProgressBar
 from circuitnet.testing.lines import check_lines
 from circuitnet.testing.primitives import read_primitives, refusal
 from circuitnet.testing.results import Progress, Result, Suite

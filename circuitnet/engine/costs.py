@@ -61,6 +61,19 @@ def compiled_costs(gates: float, bits: int) -> dict[str, Cost]:
     }
 
 
+def for_this_processor(costs: dict[str, Cost]) -> dict[str, Cost]:
+    """The rates above are for AVX-512. Asking about the processor starts LLVM."""
+    from circuitnet.engine.machine import Processor
+
+    if Processor.host().has_avx512:
+        return costs
+    tape, jit = costs["tape"], costs["jit"]
+    return costs | {
+        "tape": tape._replace(vector=1.6 * tape.vector),
+        "jit": jit._replace(build=4.5 * jit.build, vector=2.2 * jit.vector),
+    }
+
+
 def _gates(neuron: Neuron) -> float:
     """About how many AND gates the neuron becomes: a chain if it is a plain gate, else adders."""
     weights, bias = neuron.integers

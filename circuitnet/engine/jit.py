@@ -15,7 +15,7 @@ from circuitnet.engine.steps import NARROW_BYTES, SLOT_BYTES, Step, StepFunction
 # A stretch loops over the columns, so it should fit the decoded-instruction cache. Shorter ones
 # pass more values through memory; LLVM's own register allocator does best on short ones.
 _STRETCH = 1500
-_PORTABLE_STRETCH = 200
+_PORTABLE_STRETCH = 64
 
 
 def jit_steps(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Generic, TypeVar
 
-from circuitnet.engine.costs import STARTING_LLVM, Cost, estimate
+from circuitnet.engine.costs import STARTING_LLVM, Cost, estimate, for_this_processor
 from circuitnet.engine.interface import ClockedEngine, Engine, OneRunEngine
 from circuitnet.engine.threads import share, usable_cores
 from circuitnet.engine.uncompiled import Uncompiled, UncompiledCycles
@@ -106,6 +106,7 @@ class Runner(Generic[E]):
         self._costs = costs
         self._build: Callable[[str], E] = build
         self._built: dict[str, E] = {}
+        self._knows_processor = False
         self._calls = self._sweeps = self._vectors = 0
 
     def choose(self, vectors: int, threads: int, cycles: int = 1) -> str:
@@ -124,7 +125,10 @@ class Runner(Generic[E]):
             running = cost.running(self._calls, self._sweeps, self._vectors // threads)
             return running if name in self._built else build + running
 
-        return min((name for name in self._costs if name != "cuda"), key=total)
+        names = [name for name in self._costs if name != "cuda"]
+        if not self._knows_processor and min(names, key=total) != "layers":
+            self._costs, self._knows_processor = for_this_processor(self._costs), True
+        return min(names, key=total)
 
     def engine(self, name: str) -> E:
         # Two threads may both build it, which wastes a little time and needs no lock.

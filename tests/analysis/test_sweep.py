@@ -42,9 +42,9 @@ def test_sums_do_not_wrap_and_keep_their_structure():
     def results(inputs, _):
         return np.int64(2**62), np.full(2, 2**62), Counter({int(inputs["a"][0]) > 0: 1})
 
-    scalar, array, counter = cn.sweep(adder(9), results)
-    assert (scalar, array.tolist()) == (2**64, [2**64] * 2)
-    assert counter == Counter({False: 1, True: 3})
+    scalar, array, counter = cn.sweep(adder(10), results)
+    assert (scalar, array.tolist()) == (2**65, [2**65] * 2)
+    assert counter == Counter({False: 1, True: 7})
     assert isinstance(counter, Counter)
 
 
