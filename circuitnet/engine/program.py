@@ -55,10 +55,14 @@ def make_program(
     """The program that computes the literals `outputs` from the graph's inputs."""
     input_count = len(aig.inputs)
     tables, operands, results = _operations(aig, outputs, cover(aig, outputs))
+    reads, overwrites = [], {}
     if cycle:
         _separate_state(tables, operands, results, cycle.state, input_count)
-    reads = [(results[address], late) for address, late in cycle.reads] if cycle else []
-    orders = schedule(input_count, operands, [*reads, (results, range(0))])
+        reads = [(results[address], late) for address, late in cycle.reads]
+        overwrites = dict(zip(reversed(results), reversed(cycle.state), strict=False))
+        for value in chain.from_iterable(address for address, _ in reads):
+            overwrites.pop(value, None)  # an address cannot wait
+    orders = schedule(input_count, operands, [*reads, (results, range(0))], overwrites)
     order = list(chain.from_iterable(orders))
     renamed = list(range(len(operands)))
     for position, value in enumerate(order, input_count):

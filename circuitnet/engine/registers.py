@@ -16,6 +16,7 @@ _REGISTERS = 32
 # A value that is not read again within this many operations is read straight from memory.
 _SOON = 16
 _NEVER = 1 << 60
+_TWO_INPUT = {0x88: "vpandd", 0xEE: "vpord", 0x66: "vpxord", 0x22: "vpandnd"}
 # An instruction reaches this many slots either side of its base with a one-byte offset.
 NEAR_SLOTS = 128
 
@@ -62,10 +63,10 @@ class _Bank:
         if spent:
             first = spent[0]
             target = held.pop(first)
-        elif len(absent) > 1:
+        elif len(absent) > 1 or (absent and len(operands) == 1):
             first = absent.pop()
             target = self._copy(first)
-        elif len(operands) == 3:
+        elif len(operands) % 2:
             first = next(v for v in operands if v in held)
             target = self._copy(first)
         else:
@@ -78,7 +79,10 @@ class _Bank:
         b, c = (target if v < 0 else held.get(v) or self._home(v) + self.spread for v in rest)
         roles = [first, *rest]
         table = _reordered(self.program.tables[position], tuple(map(roles.index, operands)))
-        self.lines.append(f"vpternlogd $${table},{c},{b},{target}")
+        if first < 0 and table in _TWO_INPUT:  # these need not wait for the target's old value
+            self.lines.append(f"{_TWO_INPUT[table]} {c},{b},{target}")
+        elif table != PATTERNS[0]:
+            self.lines.append(f"vpternlogd $${table},{c},{b},{target}")
         for value in operands:
             reads[value].pop()
             self.forget_if_done(value)

@@ -8,11 +8,15 @@ Operands = Sequence[tuple[int, ...]]
 
 
 def schedule(
-    input_count: int, operands: Operands, stages: Sequence[tuple[Sequence[int], range]]
+    input_count: int,
+    operands: Operands,
+    stages: Sequence[tuple[Sequence[int], range]],
+    overwrites: Mapping[int, int] | None = None,
 ) -> list[list[int]]:
     """For each stage, the operations that its outputs need, each after its operands.
 
-    A stage is its outputs, and the inputs that arrive only once those are known.
+    A stage is its outputs, and the inputs that arrive only once those are known. Where it
+    can, an operation that `overwrites` an input waits for all that read it, which saves a copy.
 
     It works depth first towards each output. On the way, it takes any operation that is ready and
     is the last to read some value, since that frees a register for the one that it fills.
@@ -25,8 +29,13 @@ def schedule(
     done = [value < input_count for value in range(len(operands))]
     for _, late in stages:
         done[late.start : late.stop] = [False] * len(late)
+    patient = {value: old for value, old in (overwrites or {}).items() if not readers[value]}
     is_done = done.__getitem__
+    started: set[int] = set()
     orders: list[list[int]] = []
+
+    def must_wait(value: int) -> bool:
+        return value in patient and unread[patient[value]] > (patient[value] in operands[value])
 
     def take(first: int) -> None:
         ready = [first]
@@ -41,7 +50,11 @@ def schedule(
             for near in (*operands[value], value):
                 if unread[near] == 1:
                     for reader in readers[near]:
-                        if not done[reader] and all(map(is_done, operands[reader])):
+                        if (
+                            not done[reader]
+                            and all(map(is_done, operands[reader]))
+                            and not must_wait(reader)
+                        ):
                             ready.append(reader)
 
     for outputs, late in stages:
@@ -51,6 +64,9 @@ def schedule(
             waiting = [operand for operand in operands[pending[-1]] if not done[operand]]
             if waiting:
                 pending += waiting
+            elif must_wait(pending[-1]):  # once only, so that a ring of them ends
+                started.add(pending[-1])
+                pending += [r for r in readers[patient.pop(pending[-1])] if r not in started]
             else:
                 take(pending.pop())
         done[late.start : late.stop] = [True] * len(late)
