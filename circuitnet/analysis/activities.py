@@ -46,7 +46,7 @@ def activity(
     engine: str = "auto",
     threads: int | None = None,
 ) -> Table:
-    """A row for each signal: its `ones` and `toggles`, and those as `probability` and `toggle_rate`.
+    """A row for each signal: `ones` and `toggles`, and those as `probability` and `toggle_rate`.
 
     `vectors` is a number of random ones, "all" in the order of a truth table, or inputs as
     `simulate` takes them. For a clocked circuit they are the cycles of one run from reset.

@@ -15,6 +15,7 @@ from circuitnet.engine.runner import Options, Runner, compiled
 from circuitnet.engine.sources import Source
 from circuitnet.engine.steps import SLOT_VECTORS
 from circuitnet.logic.aig import FALSE, Aig
+from circuitnet.model.values import from_bits
 
 
 class _Found(Exception):
@@ -29,6 +30,18 @@ def seconds_to_exhaust(input_count: int, gates: int, options: Options) -> float:
     return min(costs[name].build + costs[name].vector * vectors for name in names)
 
 
+def first_true(engine: Compiled | Cuda, source: Source, start: int, count: int) -> int | None:
+    """Among these of a source's vectors, the first that makes the engine's one output 1."""
+    if not engine.fires(source, start, count):
+        return None
+    words, fired = source.words(start, count), np.empty((1, count // 64), np.uint64)
+    engine.packed(words, fired)
+    word = int(np.flatnonzero(fired)[0])
+    bits = int(fired[0, word])
+    place = (bits & -bits).bit_length() - 1
+    return from_bits(row >> place & 1 for row in words[:, word].tolist())
+
+
 def find_true(aig: Aig, outputs: Sequence[int], options: Options, deadline: float) -> int | None:
     """A vector, input `i` as bit `i`, for which some output is 1; None if there is none.
 
@@ -41,13 +54,8 @@ def find_true(aig: Aig, outputs: Sequence[int], options: Options, deadline: floa
     def search(engine: Compiled | Cuda, start: int, stop: int) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError
-        if engine.fires(source, start, stop - start):
-            words = source.words(start, stop - start)
-            fired = np.empty((1, words.shape[1]), np.uint64)
-            engine.packed(words, fired)
-            word = int(np.flatnonzero(fired)[0])
-            bits = int(fired[0, word])
-            raise _Found(start + 64 * word + (bits & -bits).bit_length() - 1)
+        if (vector := first_true(engine, source, start, stop - start)) is not None:
+            raise _Found(vector)
 
     try:
         runner.run(options, max(2 ** len(aig.inputs), SLOT_VECTORS), search)

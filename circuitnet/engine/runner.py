@@ -54,6 +54,7 @@ class Options:
         return int(self.threads or usable_cores())
 
 
+DEFAULT = Options()
 E = TypeVar("E", bound=Engine | ClockedEngine)
 
 

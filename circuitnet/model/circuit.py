@@ -173,7 +173,7 @@ class Circuit:
         """Whether anything is stored from one cycle to the next."""
         return self.flip_flop_count > 0 or any(memory.is_ram for memory in self.memories)
 
-    @property
+    @cached_property
     def first_flip_flop(self) -> int:
         return FIRST_INPUT + len(self.input_nodes.nodes)
 
@@ -224,7 +224,7 @@ class Circuit:
         yield range(start, self.neuron_count), None
 
     def refuse_clocked(self, what: str) -> None:
-        """Raise if this circuit stores anything, where `what` says, as in "it has no truth table"."""
+        """Raise if this circuit stores anything. `what` is, say, "it has no truth table"."""
         if self.is_clocked:
             raise CircuitError(
                 f"{self.title} is clocked, so its outputs depend on earlier cycles, and {what}"

@@ -9,6 +9,7 @@ from itertools import count
 from circuitnet.analysis.equivalence.exhausting import narrow_groups, try_random
 from circuitnet.analysis.equivalence.miter import Differs, Miter, check_time
 from circuitnet.analysis.equivalence.sweeping import Sweep
+from circuitnet.engine.runner import DEFAULT, Options
 from circuitnet.system.child import OutOfTime, python, run_child
 
 _SERVE = "from circuitnet.analysis.equivalence.sat_sweeping import serve; serve()"
@@ -19,11 +20,11 @@ _BY_TABLES, _BY_SAT, _STARTING_SAT = 3e-6, 2e-5, 0.05
 _GAMBLE = 0.15
 
 
-def decide(miter: Miter, deadline: float) -> None:
+def decide(miter: Miter, deadline: float, options: Options = DEFAULT) -> None:
     """Return once every pair is proved equal. Otherwise raise `Differs` or `TimeoutError`."""
     miter = miter.trimmed()
     if miter.pairs and len(miter.aig.inputs) <= 16:
-        miter, _ = _exhaust(miter, _BY_TABLES * miter.gate_count, deadline)
+        miter, _ = _exhaust(miter, _BY_TABLES * miter.gate_count, deadline, options)
     if miter.pairs:
         check_time(deadline)
         miter = Sweep(miter, deadline).run()
@@ -33,7 +34,7 @@ def decide(miter: Miter, deadline: float) -> None:
             return
         check_time(deadline)
         least = _STARTING_SAT + _BY_SAT * miter.gate_count
-        miter, sure = _exhaust(miter, max(least, spent / _GAMBLE), deadline)
+        miter, sure = _exhaust(miter, max(least, spent / _GAMBLE), deadline, options)
         start = time.monotonic()
         seconds = deadline - start
         if attempt and miter.pairs:
@@ -46,9 +47,11 @@ def decide(miter: Miter, deadline: float) -> None:
         spent += time.monotonic() - start
 
 
-def _exhaust(miter: Miter, seconds: float, deadline: float) -> tuple[Miter, float]:
+def _exhaust(
+    miter: Miter, seconds: float, deadline: float, options: Options
+) -> tuple[Miter, float]:
     """Try every vector where that takes under `seconds`; also, how long the rest would take."""
-    groups, rest = narrow_groups(miter, deadline)
+    groups, rest = narrow_groups(miter, deadline, options)
     dearer = float("inf") if rest else 0.0
     for group in sorted(groups, key=lambda group: group.seconds):
         if group.seconds <= min(seconds, deadline - time.monotonic()):

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
-from circuitnet.analysis.equivalence.miter import Differs, Miter, Pair, check_time, number
+from circuitnet.analysis.equivalence.miter import Differs, Miter, Pair, check_time
 from circuitnet.analysis.equivalence.patterns import counting
 from circuitnet.engine.costs import compiled_costs
-from circuitnet.engine.runner import Options
+from circuitnet.engine.runner import DEFAULT, Options
 
 _WIDEST = 48  # no machine gets through more inputs
 _MOST_GROUPS = 256
@@ -24,6 +22,7 @@ class Group(NamedTuple):
     pairs: list[Pair]
     miter: Miter
     inputs: list[int]
+    options: Options
 
     @property
     def seconds(self) -> float:
@@ -39,18 +38,22 @@ class Group(NamedTuple):
         from circuitnet.engine.exhaustion import seconds_to_exhaust
 
         return _STARTING_LLVM + seconds_to_exhaust(
-            len(self.inputs), self.miter.gate_count, Options()
+            len(self.inputs), self.miter.gate_count, self.options
         )
 
     def exhaust(self, deadline: float) -> None:
         """Return if the pairs are equal, else raise `Differs`, or `TimeoutError`."""
-        search = _by_integers if self._by_integers() <= self._compiled() else _compiled
-        vector = search(self.miter, deadline)
+        if self._by_integers() <= self._compiled():
+            vector = _by_integers(self.miter, deadline)
+        else:
+            vector = _compiled(self.miter, deadline, self.options)
         if vector is not None:
             raise Differs(sum((vector >> at & 1) << bit for at, bit in enumerate(self.inputs)))
 
 
-def narrow_groups(miter: Miter, deadline: float) -> tuple[list[Group], list[Pair]]:
+def narrow_groups(
+    miter: Miter, deadline: float, options: Options = DEFAULT
+) -> tuple[list[Group], list[Pair]]:
     """Groups with few enough inputs to think of trying them all, and the other pairs."""
     supports, wide = _supports(miter), []
     groups: dict[frozenset[int], list[Pair]] = {}
@@ -70,7 +73,7 @@ def narrow_groups(miter: Miter, deadline: float) -> tuple[list[Group], list[Pair
     made = []
     for support, pairs in groups.items():
         check_time(deadline)
-        made.append(Group(pairs, miter.part(pairs, sorted(support)), sorted(support)))
+        made.append(Group(pairs, miter.part(pairs, sorted(support)), sorted(support), options))
     return made, wide
 
 
@@ -105,10 +108,10 @@ def _by_integers(miter: Miter, deadline: float) -> int | None:
     return None
 
 
-def _compiled(miter: Miter, deadline: float) -> int | None:
+def _compiled(miter: Miter, deadline: float, options: Options = DEFAULT) -> int | None:
     from circuitnet.engine.exhaustion import find_true
 
-    return find_true(miter.aig, _mismatches(miter), Options(), deadline)
+    return find_true(miter.aig, _mismatches(miter), options, deadline)
 
 
 def try_random(miter: Miter, seconds: float, seed: int, deadline: float) -> None:
@@ -117,22 +120,19 @@ def try_random(miter: Miter, seconds: float, seed: int, deadline: float) -> None
     if seconds < cost.build + _STARTING_LLVM:
         return
     from circuitnet.engine.compiled import Compiled
+    from circuitnet.engine.exhaustion import first_true
     from circuitnet.engine.sources import Source
 
     any_pair = 0
     for mismatch in _mismatches(miter):
         any_pair = miter.aig.either(any_pair, mismatch)
     engine = Compiled("tape", miter.aig, [any_pair])
-    source = Source.random(len(miter.aig.inputs), seed)
+    source = Source.of({"inputs": len(miter.aig.inputs)}, seed)
     piece = max(1, int(0.002 / cost.vector) // engine.least_vectors) * engine.least_vectors
     for start in range(0, int(seconds / cost.vector), piece):
         check_time(deadline)
-        if engine.fires(source, start, piece):
-            words, fired = source.words(start, piece), np.empty((1, piece // 64), np.uint64)
-            engine.packed(words, fired)
-            word = int(np.flatnonzero(fired)[0])
-            place = int(fired[0, word]).bit_length() - 1
-            raise Differs(number([bits >> place & 1 for bits in words[:, word].tolist()]))
+        if (vector := first_true(engine, source, start, piece)) is not None:
+            raise Differs(vector)
 
 
 def _mismatches(miter: Miter) -> list[int]:

@@ -9,6 +9,7 @@ from circuitnet.analysis.equivalence.deciding import decide
 from circuitnet.analysis.equivalence.machine import DiffersInTime, TimedAig, agree, initial_bits
 from circuitnet.analysis.equivalence.miter import Differs, Miter, check_time
 from circuitnet.analysis.equivalence.ports import Pairing
+from circuitnet.engine.runner import DEFAULT, Options
 from circuitnet.logic.aig import FALSE, Aig
 from circuitnet.logic.lowering import lower, read_contents
 from circuitnet.model.circuit import Circuit, Memory
@@ -39,7 +40,9 @@ class _Run:
         return word
 
 
-def check_cycles(pairing: Pairing, start: int, stop: int, deadline: float) -> None:
+def check_cycles(
+    pairing: Pairing, start: int, stop: int, deadline: float, options: Options = DEFAULT
+) -> None:
     """Return if no inputs make the outputs differ in cycles `start` to `stop`, counted from 0."""
     count = len(pairing.inputs)
     size = stop * (pairing.first.neuron_count + pairing.second.neuron_count)
@@ -52,7 +55,7 @@ def check_cycles(pairing: Pairing, start: int, stop: int, deadline: float) -> No
         if cycle >= start:
             pairs += pairing.output_pairs(*literals)
     try:
-        decide(Miter(aig, pairs), deadline)
+        decide(Miter(aig, pairs), deadline, options)
     except Differs as found:
         vector, mask = found.vectors[0], (1 << count) - 1
         raise DiffersInTime([vector >> cycle * count & mask for cycle in range(stop)]) from None

@@ -14,6 +14,7 @@ from circuitnet.analysis.equivalence.machine import DiffersInTime
 from circuitnet.analysis.equivalence.miter import bits_of, number
 from circuitnet.analysis.equivalence.ports import Pairing
 from circuitnet.analysis.equivalence.unrolling import check_cycles
+from circuitnet.engine.runner import Options
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.netlist import as_circuit
@@ -45,18 +46,25 @@ class Verdict:
 
 
 def equivalent(
-    a: Circuit | Neuron, b: Circuit | Neuron, match: str = "name", timeout: float | None = 60
+    a: Circuit | Neuron,
+    b: Circuit | Neuron,
+    match: str = "name",
+    timeout: float | None = 60,
+    *,
+    engine: str = "auto",
+    threads: int | None = None,
 ) -> Verdict:
     """Whether two circuits give the same outputs for all inputs; from reset, if they are clocked.
 
     `match` pairs their ports by "name", or their bits by "position". After `timeout` seconds the
-    verdict is "unknown"; None sets no limit.
+    verdict is "unknown"; None sets no limit. `engine` and `threads` are for trying every vector
+    of combinational circuits, where that is the quickest way.
     """
     if timeout is not None and not (isinstance(timeout, Real) and timeout > 0):
         raise CircuitError(f"timeout is a number of seconds above 0, not {timeout!r:.60}")
     deadline = time.monotonic() + float(min(timeout or 10**9, 10**9))
     pairing = Pairing.of(as_circuit(a), as_circuit(b), match)
-    search = None
+    search, options = None, Options(engine, threads)
     try:
         with collector_paused():
             if pairing.outputs and (pairing.first.is_clocked or pairing.second.is_clocked):
@@ -65,7 +73,7 @@ def equivalent(
                 search = Search(pairing, deadline)
                 search.run()
             else:
-                check_cycles(pairing, 0, 1, deadline)
+                check_cycles(pairing, 0, 1, deadline, options)
     except DiffersInTime as found:
         return _confirmed(pairing, found.vectors, clocked=search is not None)
     except TimeoutError:

@@ -1,4 +1,4 @@
-"""A program as GPU kernels, in which each thread carries 32 vectors and an operation is a `lop3`."""
+"""A program as GPU kernels: each thread carries 32 vectors, and an operation is a `lop3`."""
 
 from __future__ import annotations
 

@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import circuitnet as cn
+from circuitnet.analysis.equivalence import exhausting
 from circuitnet.builders import adder, multiplier
 from circuitnet.engine.cover import tight_cover
 from circuitnet.engine.cuda import device, engine, ptx
@@ -68,6 +69,18 @@ def test_an_exhaustive_search_finds_the_one_vector(cupy):
     circuit = cn.builders.and_reduce(15)
     graph = graph_of(circuit, circuit.output_nodes.nodes)
     assert find_true(*graph, Options("cuda"), time.monotonic() + 60) == 2**15 - 1
+
+
+def test_equivalent_tries_every_vector_on_the_device(cupy, monkeypatch):
+    launches, launch = [], engine.Cuda.on_device
+    monkeypatch.setattr(engine.Cuda, "on_device", lambda *a: launches.append(1) or launch(*a))
+    monkeypatch.setattr(exhausting.Group, "_by_integers", lambda _: 1e9)
+    monkeypatch.setattr(exhausting.Group, "seconds", 0.0)
+    a, b = (
+        cn.parse(f"circuit f(a[5], b[5]) -> p[10]\n p = multiplier({x})") for x in ("a, b", "b, a")
+    )
+    assert cn.equivalent(a, b, engine="cuda")
+    assert launches
 
 
 def test_without_cupy_or_a_gpu_the_error_says_which(monkeypatch):
