@@ -45,7 +45,7 @@ def command(
     \b
     Examples:
       circuitnet equiv adder:64 fast_adder:64
-      circuitnet equiv adder:8 subtractor:8 --match position
+      circuitnet equiv xor xor_perceptrons --match position
     """
     if len(tops) > 2:
         raise click.UsageError("give --top once for both circuits, or once for each")
