@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import textwrap
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain
 from typing import Any
 
 import click
@@ -14,7 +15,7 @@ import numpy as np
 from circuitnet.cli import arguments
 from circuitnet.formats.lookup import find
 from circuitnet.model.circuit import FIRST_INPUT, UNKNOWN, Circuit
-from circuitnet.model.errors import listing, plural, printable
+from circuitnet.model.errors import CircuitError, listing, plural, printable
 from circuitnet.model.gates import and_gate, gate_name
 from circuitnet.model.names import node_names
 from circuitnet.model.neuron import Neuron
@@ -26,17 +27,37 @@ _MOST_NAMES = 24  # in a line for people; JSON has them all
 @click.command("info")
 @arguments.circuit
 @click.option("--json", "as_json", is_flag=True, help="Write JSON, with no list cut short.")
+@click.option("--activity", is_flag=True, help="Also count each signal's ones and toggles.")
+@click.option(
+    "--vectors",
+    metavar="all|N|TABLE",
+    help="What --activity counts over: every input, N random ones, or the rows of a CSV."
+    " By default all up to 16 input bits, else 65536.",
+)
+@click.option("--seed", metavar="S", type=click.IntRange(min=0), help="For random vectors.")
 @arguments.top
-def command(spec: str, as_json: bool, top: str | None) -> None:
+def command(
+    spec: str, as_json: bool, activity: bool, vectors: str | None, seed: int | None, top: str | None
+) -> None:
     """Show ports, neurons, depth, storage, parts and unused signals.
 
     \b
     Examples:
       circuitnet info adder:32
       circuitnet info xor_perceptrons --json
+      circuitnet info multiplier:8 --activity --vectors 1000000 --seed 7
     """
-    facts = _facts(find(spec, top))
-    click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(_lines(facts)))
+    if not activity and (vectors is not None or seed is not None):
+        raise CircuitError("--vectors and --seed choose what --activity counts; add --activity")
+    circuit = find(spec, top)
+    facts = _facts(circuit)
+    lines: Iterable[str] = _lines(facts)
+    if activity:
+        from circuitnet.cli.activity import activity_facts, activity_lines
+
+        facts["activity"] = activity_facts(circuit, vectors, seed)
+        lines = chain(lines, activity_lines(facts["activity"], circuit.is_clocked))
+    click.echo(json.dumps(facts, indent=2) if as_json else "\n".join(lines))
 
 
 def _facts(circuit: Circuit) -> dict[str, Any]:

@@ -1,0 +1,73 @@
+"""What `circuitnet info --activity` adds: how often each signal is 1, and how often it toggles."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from circuitnet.analysis.activities import activity
+from circuitnet.model.circuit import Circuit
+from circuitnet.model.errors import CircuitError, plural, printable
+from circuitnet.model.values import Array
+from circuitnet.simulation.alignment import Layout, widths_of
+
+# Unless told: all vectors if there are no more than this, else this many. Independent vectors
+# then give each probability a standard error of at most 0.002.
+_USUAL_COUNT = 2**16
+_COUNT = re.compile(r"[-+]?[0-9][0-9_]{0,99}")
+
+
+def activity_facts(circuit: Circuit, vectors: str | None, seed: int | None) -> dict[str, Any]:
+    """`vectors` is "all", a number of random ones, a table's path, or None for the usual choice."""
+    every = 1 << len(circuit.input_nodes.nodes)
+    if vectors is None:
+        few = every <= _USUAL_COUNT and not circuit.is_clocked and seed is None
+        vectors = "all" if few else str(_USUAL_COUNT)
+    given: str | int | dict[str, Array]
+    if _COUNT.fullmatch(vectors):
+        given = count = int(vectors.replace("_", ""))
+        source, seed = "random", seed or 0
+    elif seed is not None:
+        raise CircuitError("--seed chooses random vectors; give --vectors a number, or drop --seed")
+    elif vectors == "all":
+        source, given, count = "all", "all", every
+    else:
+        source, (given, count) = "table", _read_table(vectors, circuit)
+    table = activity(circuit, given, seed or 0)
+    columns = {name: column.tolist() for name, column in table.items()}
+    return {"source": source, "vectors": count, "seed": seed, "signals": columns}
+
+
+def _read_table(path: str, circuit: Circuit) -> tuple[dict[str, Array], int]:
+    from circuitnet.formats.csv.vectors import open_vectors
+
+    with open_vectors(path, circuit) as table:
+        blocks = [block.inputs for block in table.blocks(expected=False)]
+    if not blocks or not circuit.inputs:
+        raise CircuitError(f"{path} has no vectors to count over")
+    inputs = {name: np.concatenate([block[name] for block in blocks]) for name in circuit.inputs}
+    return inputs, len(next(iter(inputs.values())))
+
+
+def activity_lines(facts: Mapping[str, Any], clocked: bool) -> Iterator[str]:
+    """Which vectors were counted, then a row for every signal."""
+    count = plural(facts["vectors"], "cycle" if clocked else "vector")
+    origin = {
+        "all": "every input, in the order of a truth table",
+        "random": f"random inputs, seed {facts['seed']}",
+        "table": "from the table",
+    }
+    yield f"activity     {count} ({origin[facts['source']]})\n"
+    signals = facts["signals"]
+    columns = [
+        map(printable, signals["signal"]),
+        *(map(str, signals[name]) for name in ("ones", "toggles")),
+        *(map("{:.4f}".format, signals[name]) for name in ("probability", "toggle_rate")),
+    ]
+    rows = list(zip(*columns, strict=True))
+    layout = Layout(widths_of([list(signals), *rows]), divider=1)
+    yield layout.heading(list(signals))
+    yield from map(layout.line, rows)
