@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from functools import cache
 
 import numpy as np
 
@@ -27,7 +26,7 @@ def tape_steps(
     tape[:, 4] = program.tables
     function = shared(processor, _interpreter, *((1, 1) if narrow else (2 * processor.lanes, 16)))
     return [
-        [Step(function, address(tape[stage.start :]), 0, address(_terms()), len(stage))]
+        [Step(function, address(tape[stage.start :]), 0, address(_TERMS), len(stage))]
         for stage in program.stages
     ], tape
 
@@ -37,7 +36,6 @@ def _three_each(program: Program) -> Iterator[int]:
         yield from (*operands, 0, 0, 0)[:3]
 
 
-@cache
 def _terms() -> Array:
     """Each table as an exclusive-or of the products 1, c, b, bc, a, ...: all ones where present."""
     terms = np.arange(256)
@@ -45,6 +43,9 @@ def _terms() -> Array:
         terms ^= terms << shift & pattern
     masks: Array = -(terms[:, None] >> np.arange(8) & 1).astype(np.int32)
     return masks
+
+
+_TERMS = _terms()
 
 
 def _interpreter(lanes: int, slot_lanes: int) -> StepFunction:
