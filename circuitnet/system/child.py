@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import pickle
 import subprocess
 import sys
-from collections.abc import Sequence
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
 
 from circuitnet.model.errors import CircuitError, printable
 
 
 class OutOfTime(CircuitError):
     """A child was stopped at its time limit."""
+
+
+class Died(CircuitError):
+    """A worker's child ended before it answered."""
 
 
 def python(code: str, *arguments: str) -> list[str]:
@@ -23,12 +31,7 @@ def run_child(command: Sequence[str], data: bytes, seconds: float, what: str) ->
 
     `what` names the program in errors.
     """
-    pipe = subprocess.PIPE
-    try:
-        child = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
-    except OSError as error:
-        raise CircuitError(f"cannot start {what}: {error.strerror}") from None
-    with child:
+    with _start(command, subprocess.PIPE, what) as child:
         try:
             output, errors = child.communicate(data, timeout=seconds)
         except subprocess.TimeoutExpired:
@@ -41,3 +44,85 @@ def run_child(command: Sequence[str], data: bytes, seconds: float, what: str) ->
         cause = printable(said[-1][:300]) if said else f"exit status {child.returncode}"
         raise CircuitError(f"{what} failed: {cause}")
     return output
+
+
+def _start(command: Sequence[str], errors: int, what: str) -> subprocess.Popen[bytes]:
+    pipe = subprocess.PIPE
+    try:
+        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors)
+    except OSError as error:
+        raise CircuitError(f"cannot start {what}: {error.strerror}") from None
+
+
+class Worker:
+    """Calls a module's function in a child that is kept from call to call, to save starting it."""
+
+    def __init__(self, function: Callable[[Any], object], what: str) -> None:
+        serving = f"from {function.__module__} import {function.__name__} as function"
+        self._command = python(f"{serving}; from {__name__} import serve; serve(function)")
+        self._what = what
+        self._child: subprocess.Popen[bytes] | None = None
+        self._dismissed = False
+        self._lock = threading.Lock()
+
+    def call(self, argument: object, seconds: float) -> Any:
+        """The function's result, or `OutOfTime` or `Died`. Starting a child is not timed."""
+        with self._lock:
+            if self._dismissed:
+                raise Died(f"{self._what} was stopped")
+            is_new = self._child is None
+            self._child = self._child or _start(self._command, subprocess.DEVNULL, self._what)
+            child, late = self._child, threading.Event()
+        assert child.stdin is not None
+        assert child.stdout is not None
+
+        def stop() -> None:
+            late.set()
+            child.kill()
+
+        timer, answers = threading.Timer(min(seconds, threading.TIMEOUT_MAX), stop), []
+        try:
+            with suppress(EOFError, OSError, pickle.UnpicklingError):
+                if is_new:
+                    pickle.load(child.stdout)
+                timer.start()
+                pickle.dump(argument, child.stdin)
+                child.stdin.flush()
+                answers.append(pickle.load(child.stdout))
+        finally:
+            timer.cancel()
+            if timer.is_alive():
+                timer.join()
+            if not answers or late.is_set():
+                self.clear()
+        if answers:
+            return answers[0]
+        if late.is_set():
+            raise OutOfTime(f"stopped after {seconds:g} s")
+        raise Died(f"{self._what} died, perhaps for lack of memory")
+
+    def dismiss(self) -> None:
+        """From any thread: make the call in progress fail, and every later one."""
+        with self._lock:
+            self._dismissed = True
+            if self._child:
+                self._child.kill()
+
+    def clear(self) -> None:
+        """End the child, and wait for it."""
+        with self._lock:
+            child, self._child = self._child, None
+        if child:
+            with suppress(OSError), child:
+                child.kill()
+            child.wait()
+
+
+def serve(function: Callable[[Any], object]) -> None:
+    """A worker's child: say that it is ready, then answer each call."""
+    answer = None
+    with suppress(EOFError):
+        while True:
+            pickle.dump(answer, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+            answer = function(pickle.load(sys.stdin.buffer))

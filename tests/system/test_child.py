@@ -5,7 +5,7 @@ import os
 import pytest
 
 import circuitnet as cn
-from circuitnet.system.child import OutOfTime, python, run_child
+from circuitnet.system.child import Died, OutOfTime, Worker, python, run_child
 
 NOTE_ID = "import os, signal, sys, time; open(sys.argv[1], 'w').write(str(os.getpid())); "
 
@@ -52,3 +52,22 @@ def test_python_imports_nothing_from_the_users_folder(tmp_path, monkeypatch):
     (tmp_path / "json.py").write_text("raise SystemExit('the wrong json')")
     monkeypatch.chdir(tmp_path)
     assert run_child(python("import json; print(json.dumps(1))"), b"", 60, "json").strip() == b"1"
+
+
+def test_a_worker_keeps_its_child_and_replaces_one_that_overran_or_died():
+    worker, own_id = Worker(eval, "the sum"), "__import__('os').getpid()"
+    try:
+        first = worker.call(own_id, 60)
+        assert worker.call(own_id, 60) == first != os.getpid()
+        with pytest.raises(OutOfTime, match=r"stopped after 0\.1 s"):
+            worker.call("__import__('time').sleep(60)", 0.1)
+        with pytest.raises(ProcessLookupError):
+            os.kill(first, 0)
+        with pytest.raises(Died, match="the sum died"):
+            worker.call("__import__('os')._exit(1)", 60)
+        assert worker.call("None", 60) is None
+        worker.dismiss()
+        with pytest.raises(Died, match="the sum was stopped"):
+            worker.call("1", 60)
+    finally:
+        worker.clear()
