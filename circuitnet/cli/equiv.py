@@ -1,5 +1,6 @@
 """`circuitnet equiv`: a proof that two circuits are equal, or inputs on which they differ."""
 
+import time
 from collections.abc import Iterator
 from itertools import groupby
 
@@ -8,10 +9,12 @@ import click
 from circuitnet.analysis.equivalence.ports import MATCHES
 from circuitnet.analysis.equivalence.verdict import Verdict, equivalent
 from circuitnet.cli import FAILED, FINE, UNDECIDED, arguments
+from circuitnet.engine.runner import ENGINES
 from circuitnet.formats.lookup import find
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.errors import plural, printable
+from circuitnet.model.errors import CircuitError, plural, printable
 from circuitnet.simulation.radix import assignments, spell_value
+from circuitnet.system.progress import ProgressBar
 
 
 @click.command("equiv")
@@ -26,6 +29,12 @@ from circuitnet.simulation.radix import assignments, spell_value
 @click.option(
     "--timeout", type=float, default=60, metavar="S", help="Give up after S seconds (default 60)."
 )
+@click.option(
+    "--engine",
+    type=click.Choice(ENGINES),
+    default="auto",
+    help="What tries every vector, where that is the quickest way.",
+)
 @arguments.radix
 @click.option(
     "--top",
@@ -35,7 +44,13 @@ from circuitnet.simulation.radix import assignments, spell_value
     help="Use this circuit of both files. Given twice: of A, then of B.",
 )
 def command(
-    first: str, second: str, match: str, timeout: float, radix: str, tops: tuple[str, ...]
+    first: str,
+    second: str,
+    match: str,
+    timeout: float,
+    engine: str,
+    radix: str,
+    tops: tuple[str, ...],
 ) -> int:
     """Prove two circuits equal, or print inputs on which they differ.
 
@@ -49,8 +64,13 @@ def command(
     """
     if len(tops) > 2:
         raise click.UsageError("give --top once for both circuits, or once for each")
-    a, b = find(first, tops[0] if tops else None), find(second, tops[-1] if tops else None)
-    verdict = equivalent(a, b, match, timeout)
+    if not timeout > 0:
+        raise CircuitError(f"--timeout is a number of seconds above 0, not {timeout:g}")
+    deadline = time.monotonic() + timeout
+    with ProgressBar() as bar, bar.timing(f"comparing, for up to {timeout:g} s", timeout):
+        a, b = find(first, tops[0] if tops else None), find(second, tops[-1] if tops else None)
+        left = deadline - time.monotonic()
+        verdict = equivalent(a, b, match, left, engine=engine) if left > 0 else Verdict("unknown")
     if verdict.status == "unknown":
         so_far = f"; the first {plural(verdict.cycles, 'cycle')} cannot differ"
         click.echo(f"unknown: no proof and no difference within {timeout:g} s", nl=False)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -44,6 +45,23 @@ class ProgressBar:
         task.total = total  # `update` cannot take a total away
         self._shown.update(task.id, description=printable(stage), completed=done)
         self._shown.start()  # nothing, if it has started
+
+    @contextmanager
+    def timing(self, stage: str, seconds: float) -> Iterator[None]:
+        """Inside, the bar fills over so many seconds, for work that cannot tell how far it is."""
+        start, over = time.monotonic(), threading.Event()
+
+        def follow() -> None:
+            while not over.wait(2 * _SECONDS_BETWEEN_UPDATES):
+                self.update(stage, time.monotonic() - start, seconds)
+
+        follower = threading.Thread(target=follow, daemon=True)
+        follower.start()
+        try:
+            yield
+        finally:
+            over.set()
+            follower.join()
 
     @contextmanager
     def printing(self, prefix: str = "") -> Iterator[None]:

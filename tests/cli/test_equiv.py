@@ -1,4 +1,8 @@
+from itertools import count
 from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
 
 import circuitnet as cn
 from benchmarks.equivalence import row_by_row_multiplier
@@ -39,3 +43,24 @@ def test_ports_that_differ_are_bad_input(cli):
     status, out, err = cli("equiv", "adder:4", "subtractor:4")
     assert (status, out) == (2, "")
     assert "only the second circuit has the outputs difference, borrow" in err
+
+
+def test_circuits_with_no_outputs_are_not_called_equal(cli):
+    Path("Computer.hdl").write_text("CHIP Computer { IN reset; PARTS: }")
+    status, out, err = cli("equiv", "Computer.hdl", "hack/computer")
+    assert (status, out) == (2, "")
+    assert "have no outputs, so there is nothing to compare" in err
+
+
+def test_loading_counts_against_the_time_limit(cli, monkeypatch):
+    clock = SimpleNamespace(monotonic=count(step=10).__next__)
+    monkeypatch.setattr("circuitnet.cli.equiv.time", clock)
+    assert cli("equiv", "xor", "xor", "--timeout", "9")[0] == 3
+    assert cli("equiv", "xor", "xor", "--timeout", "19")[0] == 0
+
+
+@pytest.mark.parametrize("engine", ["layers", "tape", "jit"])
+def test_each_engine_can_try_every_vector(cli, engine):
+    cn.save(row_by_row_multiplier(12), "rows.cnet")
+    outcome = cli("equiv", "multiplier:12", "rows.cnet", "--match", "position", "--engine", engine)
+    assert outcome == (0, "equal\n", "")

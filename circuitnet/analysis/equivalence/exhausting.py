@@ -33,6 +33,8 @@ class Group(NamedTuple):
         return self.miter.gate_count * (2e-7 + 7e-11 * 2.0 ** len(self.inputs))
 
     def _compiled(self) -> float:
+        if self.options.engine == "layers":
+            return float("inf")
         if self._by_integers() < _STARTING_LLVM:
             return _STARTING_LLVM
         from circuitnet.engine.exhaustion import seconds_to_exhaust

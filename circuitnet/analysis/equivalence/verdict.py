@@ -64,10 +64,13 @@ def equivalent(
         raise CircuitError(f"timeout is a number of seconds above 0, not {timeout!r:.60}")
     deadline = time.monotonic() + float(min(timeout or 10**9, 10**9))
     pairing = Pairing.of(as_circuit(a), as_circuit(b), match)
+    if not pairing.outputs:
+        names = f"{pairing.first.title!r} and {pairing.second.title!r}"
+        raise CircuitError(f"{names} have no outputs, so there is nothing to compare")
     search, options = None, Options(engine, threads)
     try:
         with collector_paused():
-            if pairing.outputs and (pairing.first.is_clocked or pairing.second.is_clocked):
+            if pairing.first.is_clocked or pairing.second.is_clocked:
                 from circuitnet.analysis.equivalence.clocked import Search
 
                 search = Search(pairing, deadline)
