@@ -13,7 +13,7 @@ from functools import reduce
 import numpy as np
 
 from circuitnet.engine.machine import Processor
-from circuitnet.engine.schedule import assign_slots, schedule
+from circuitnet.engine.schedule import assign_slots, schedule, spread
 from circuitnet.engine.sources import Source
 from circuitnet.engine.steps import (
     COLUMNS,
@@ -33,6 +33,8 @@ from circuitnet.system.collector import collector_paused
 
 # An entry on the tape: where two operands and the result are, and -1 for each inverted operand.
 _ENTRY = "[5 x i32]"
+# A gate that directly follows its operand waits for a store; a wider gap keeps more slots alive.
+_GAP = 8
 
 
 class CompiledCounter:
@@ -45,7 +47,8 @@ class CompiledCounter:
         pairs = [(a >> 1, b >> 1) for a, b in zip(aig.left, aig.right, strict=True)]
         operands: list[tuple[int, ...]] = [*[()] * first, *pairs[first:]]
         sinks = np.flatnonzero(np.bincount(np.ravel(pairs), minlength=len(aig)) == 0).tolist()
-        order = np.array([*range(first), *schedule(first, operands, [(sinks, range(0))])[0]])
+        [gates] = schedule(first, operands, [(sinks, range(0))])
+        order = np.array([*range(first), *spread(gates, operands, _GAP)])
         position = np.argsort(order)
         read = np.array([aig.left, aig.right]).T[order]
         read[:first] = 2 * order[:first, None]  # an input is counted as the AND of itself

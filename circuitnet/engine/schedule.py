@@ -73,6 +73,14 @@ def schedule(
     return orders
 
 
+def spread(order: list[int], operands: Operands, gap: int) -> list[int]:
+    """The order with each operation put off until about `gap` places after its operands."""
+    due = [-gap] * len(operands)
+    for position, value in enumerate(order):
+        due[value] = max([position, *(due[operand] + gap for operand in operands[value])])
+    return sorted(order, key=due.__getitem__)
+
+
 def assign_slots(
     input_count: int, operands: Operands, kept: Sequence[int], homes: Mapping[int, int]
 ) -> list[int]:
