@@ -8,12 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import circuitnet as cn
-from circuitnet.analysis.equivalence import induction, machine
+from circuitnet.analysis.equivalence import induction, machine, retiming
 from circuitnet.analysis.equivalence.induction import Correspondence
 from circuitnet.analysis.equivalence.long_runs import LongRuns
 from circuitnet.analysis.equivalence.machine import DiffersInTime, Machine
 from circuitnet.analysis.equivalence.ports import Pairing
 from circuitnet.analysis.equivalence.reachable import Reachable
+from circuitnet.analysis.equivalence.retiming import SignalGuess, signals_correspond
 from circuitnet.analysis.equivalence.unrolling import check_cycles
 from tests.strategies import clocked_circuits, reference_cycles
 
@@ -53,9 +54,13 @@ def test_every_method_agrees_on_a_changed_flip_flop(circuit, data):
         check_cycles(pairing, 0, 2, NEVER)
         return both.exact and guess.follows(2, NEVER)
 
+    def induct_on_signals(depth):
+        return SignalGuess(Machine.of(pairing, NEVER), NEVER).prove(depth) or None
+
     verdict = cn.equivalent(circuit, changed)
     assert verdict.status != "unknown"
     found = {
+        induct_on_signals(1),
         outcome(
             pairing, lambda: Reachable(Machine.of(pairing, NEVER)).explore(time.monotonic() + 1)
         ),
@@ -64,9 +69,10 @@ def test_every_method_agrees_on_a_changed_flip_flop(circuit, data):
     }
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(induction, "_QUIET_CYCLES", 0)  # no simulation to improve the guess
-        found.add(outcome(pairing, induct))
+        patch.setattr(retiming, "_QUIET_CYCLES", 0)
+        found |= {outcome(pairing, induct), induct_on_signals(1), induct_on_signals(3)}
         patch.setattr(machine, "SPELLED_OUT_BITS", 0)
-        found.add(outcome(pairing, induct))
+        found |= {outcome(pairing, induct), induct_on_signals(2)}
     assert found - {None} == {bool(verdict)}
     [(name, width)] = circuit.inputs.items()
     if verdict:
@@ -150,3 +156,29 @@ def test_a_public_machine_equals_its_rewrite(corpus, program, tmp_path, name):
     script = f"read {original}; strash; zero; dc2; write_aiger -s out.aig"
     subprocess.run([program("berkeley-abc", "abc"), "-q", script], cwd=tmp_path, check=True)
     assert cn.equivalent(cn.load(original), cn.load(tmp_path / "out.aig"))
+
+
+@pytest.mark.parametrize("name", ["s1423", "s5378"])
+def test_a_public_machine_equals_its_retiming(corpus, program, tmp_path, name):
+    original = (corpus / "iscas89" / f"{name}.bench").resolve()
+    script = f"read {original}; init -z; strash; dc2; dretime; strash; zero; write_aiger -s out.aig"
+    subprocess.run([program("berkeley-abc", "abc"), "-q", script], cwd=tmp_path, check=True)
+    assert cn.equivalent(cn.load(original), cn.load(tmp_path / "out.aig"))
+
+
+@pytest.mark.parametrize("depth", [1, 2])
+@pytest.mark.parametrize(
+    ("step", "equal"),
+    [
+        ("s, _ = adder(dff(y), dff(x))\n y = s", True),
+        ("s, _ = adder(dff(y), dff(x))\n y = mux(equal(s, 0x12345679), s, 0)", False),
+        (
+            "s, _ = adder(dff(y), dff(x))\n y = mux(and(dff(0, init=1), equal(x, 0x123456)), s, 1)",
+            False,
+        ),
+    ],
+)
+def test_flip_flops_moved_round_a_loop_are_equal_unless_a_rare_case_differs(step, equal, depth):
+    circuits = pair("circuit c(x[32]) -> y[32]\n {}", "s, _ = adder(y, x)\n y = dff(s)", step)
+    both = Machine.of(Pairing.of(*circuits, "name"), NEVER)
+    assert signals_correspond(both, depth, NEVER) == equal

@@ -12,9 +12,11 @@ from circuitnet.analysis.equivalence.machine import Machine
 from circuitnet.analysis.equivalence.miter import check_time
 from circuitnet.analysis.equivalence.ports import Pairing
 from circuitnet.analysis.equivalence.reachable import Reachable
+from circuitnet.analysis.equivalence.retiming import signals_correspond
 from circuitnet.analysis.equivalence.unrolling import check_cycles
 
 _FIRST_TURN = 0.1
+_DEEPEST_INDUCTION = 8
 _MOST_UNROLLED = 3_000_000  # nodes, which bounds the memory
 
 
@@ -26,6 +28,7 @@ class Search:
         self.cycles = 0
         self._guess: Correspondence | None = None
         self._guess_holds = False
+        self._depth = 1
 
     def run(self) -> None:
         """Return with a proof, or raise `DiffersInTime` or `TimeoutError`."""
@@ -46,6 +49,8 @@ class Search:
             check_time(self._deadline)
             runs = runs or LongRuns(self._pairing)
             runs.advance(self._after(seconds))
+            if machine and turn and self._correspond_signals(machine, self._after(16 * seconds)):
+                return
             if seconds > self._left():  # each has had all the time there is, or met its limit
                 raise TimeoutError
 
@@ -61,6 +66,14 @@ class Search:
                 proved = self._guess.prove(until)
                 self._guess_holds = True
                 return proved
+        return False
+
+    def _correspond_signals(self, machine: Machine, until: float) -> bool:
+        with suppress(TimeoutError):
+            while self._depth <= min(_DEEPEST_INDUCTION, _MOST_UNROLLED // len(machine.aig) - 1):
+                if signals_correspond(machine, self._depth, until):
+                    return True
+                self._depth *= 2
         return False
 
     def _deepen(self, exact: bool, until: float) -> bool:

@@ -54,10 +54,19 @@ class Prover:
             clauses += len(variables), -len(variables), 0
             self._solver.add_clauses(array("i", clauses))
 
+    def assume(self, a: int, b: int) -> None:
+        """From now on, consider only inputs under which two literals are equal."""
+        self.load(a, b)
+        x, y = self._signed(a), self._signed(b)
+        self._solver.add_clauses([[x, -y], [-x, y]])
+
+    def _signed(self, literal: int) -> int:
+        return self.variables[literal >> 1] * (-1 if literal & 1 else 1)
+
     def equal(self, a: int, b: int, conflicts: int, deadline: float) -> bool | None:
         """Whether two loaded literals are equal, or None if that takes too many conflicts."""
         self.questions += 1
-        x, y = (self.variables[k >> 1] * (-1 if k & 1 else 1) for k in (a, b))
+        x, y = self._signed(a), self._signed(b)
         for case in [x, -y], [-x, y]:
             seconds = max(deadline - time.monotonic(), 0.001)
             possible, model = self._solver.solve(case, confl_limit=conflicts, time_limit=seconds)
