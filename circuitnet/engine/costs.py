@@ -5,6 +5,7 @@ The rates, in seconds, are fitted to `benchmarks/`. Only their ratios matter to 
 
 from __future__ import annotations
 
+from math import gcd
 from typing import NamedTuple
 
 import numpy as np
@@ -40,6 +41,9 @@ def estimate(circuit: Circuit, output_bits: int, *, cycles: bool = False) -> dic
     shapes = np.sort(circuit.layers[circuit.first_neuron :] + (np.diff(circuit.starts) << 32))
     groups = int(np.count_nonzero(np.diff(shapes, prepend=0)))
     sweep = 2.5e-6 * groups + 1e-5 * len(circuit.memories)
+    costs = compiled_costs(gates, bits)
+    if cycles:  # every call chooses afresh, until the last engine is built
+        costs["tape"] = costs["tape"]._replace(call=3e-6)
     return {
         "layers": Cost(
             1.5e-4 + 6e-8 * neurons + 1e-6 * groups,
@@ -47,7 +51,7 @@ def estimate(circuit: Circuit, output_bits: int, *, cycles: bool = False) -> dic
             sweep + 1e-5 * cycles,
             sums + 2e-10 * bits + sweep / vectors_a_call(circuit, groups),
         ),
-    } | compiled_costs(gates, bits)
+    } | costs
 
 
 def compiled_costs(gates: float, bits: int) -> dict[str, Cost]:
@@ -77,12 +81,15 @@ def for_this_processor(costs: dict[str, Cost]) -> dict[str, Cost]:
 def _gates(neuron: Neuron) -> float:
     """About how many AND gates the neuron becomes: a chain if it is a plain gate, else adders."""
     weights, bias = neuron.integers
+    weights = tuple(filter(None, weights))
     sizes = set(map(abs, weights))
     least = bias + sum(weight for weight in weights if weight < 0)
     most = bias + sum(weight for weight in weights if weight > 0)
     if len(weights) < 3 or min(sizes) > -least or min(sizes) >= most:
         return max(len(weights) - 1, 0.2)
-    return min(4 * sum(weight.bit_count() for weight in weights), 2 ** min(len(weights), 64))
+    unit = gcd(*sizes)
+    adders = sum((weight // unit).bit_count() for weight in weights)
+    return min(6 * adders, 2 << min(len(weights), 64) // 2)  # a few inputs make a small diagram
 
 
 def _sum_cost(neuron: Neuron) -> float:

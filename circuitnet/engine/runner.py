@@ -26,6 +26,7 @@ ENGINES = ("auto", "layers", "tape", "jit", "cuda")
 
 # A piece of a job should dwarf the Python around it, yet leave threads even and Ctrl-C prompt.
 _SHORTEST_PIECE, _LONGEST_PIECE = 3e-4, 2e-2
+_PIECE_A_FIELD = 2e-5
 _PIECES_A_THREAD = 16
 _MOST_STREAMS = 4
 
@@ -149,8 +150,12 @@ class Runner(Generic[E]):
         work: Callable[[E, int, int], None],
         overhead: float = 0,
         cycles: int = 1,
+        fields: int = 0,
     ) -> None:
-        """Call `work(engine, start, stop)` on pieces; `overhead` is its own time for a vector."""
+        """Call `work(engine, start, stop)` on pieces; `overhead` is its own time for a vector.
+
+        It has so many `fields` to set up for each piece.
+        """
         name, threads = options.engine, options.thread_count
         if name == "auto":
             name = self.choose(vectors, threads)
@@ -161,8 +166,7 @@ class Runner(Generic[E]):
         if name == "cuda":
             threads = min(threads, _MOST_STREAMS)
         even = vectors * each / (threads * _PIECES_A_THREAD) if threads > 1 else _LONGEST_PIECE
-        piece = min(
-            int(min(max(even, _SHORTEST_PIECE), _LONGEST_PIECE) / each), engine.most_vectors
-        )
+        seconds = max(min(max(even, _SHORTEST_PIECE), _LONGEST_PIECE), fields * _PIECE_A_FIELD)
+        piece = min(int(seconds / each), engine.most_vectors)
         piece = max(1, piece // engine.least_vectors) * engine.least_vectors
         share(lambda start, stop: work(engine, start, stop), vectors, piece, threads)

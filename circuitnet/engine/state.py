@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -65,6 +65,16 @@ class State:
         pairs = zip(self.circuit.memories, self.memories, strict=True)
         memories = [words[start:stop] if memory.is_ram else words for memory, words in pairs]
         return State(self.circuit, self.flip_flops[:, start:stop], memories)
+
+    def as_roms_of(self, circuit: Circuit) -> Circuit:
+        """The circuit with these words in its ROMs: the same object if it has them already."""
+        pairs = [
+            (memory, np.trim_zeros(words[0], "b").astype(np.uint64))
+            for memory, words in zip(circuit.memories, self.memories, strict=True)
+        ]
+        if all(np.array_equal(np.trim_zeros(m.contents, "b"), words) for m, words in pairs):
+            return circuit
+        return replace(circuit, memories=tuple(replace(m, contents=words) for m, words in pairs))
 
     def bits(self) -> Array:
         """A row for each flip-flop, with a byte for each run."""

@@ -14,14 +14,17 @@ from circuitnet.model.indexing import Indices, starts_of
 from circuitnet.model.values import Array, fits, to_bits
 
 # A call should bring each group of neurons enough sums to hide numpy's own cost, and no more,
-# since a larger one leaves the cache.
+# since a larger one leaves the cache. A port costs numpy about as much as a group.
 _SUMS_A_GROUP = 2**17
 _BYTES_A_CALL = 2**26
 _MOST_VECTORS = 2**14
 
+_MASKS = (1 << np.arange(8)).astype(np.uint8)[:, None]  # each bit of a byte
+
 
 def vectors_a_call(circuit: Circuit, groups: int) -> int:
-    enough = _SUMS_A_GROUP * (groups + 1) // (circuit.neuron_count + 1)
+    ports = len(circuit.input_nodes) + len(circuit.output_nodes)
+    enough = _SUMS_A_GROUP * (groups + ports + 1) // (circuit.neuron_count + 1)
     affordable = _BYTES_A_CALL // (circuit.node_count + len(circuit.sources) // 4)
     return 64 * max(1, min(enough, affordable, _MOST_VECTORS) // 64)
 
@@ -86,24 +89,32 @@ def slice_bits(fields: list[Field], count: int) -> Array:
     """A row of `count` bytes for each bit of each field."""
     bits, row = np.empty((sum(field.width for field in fields), count), np.uint8), 0
     for values, width, _ in fields:
-        octets = values.astype("<u8").view(np.uint8).reshape(-1, 8)[:, : -(-width // 8)].T.copy()
-        places = np.arange(width, dtype=np.uint8)
-        bits[row : row + width] = octets[places >> 3] >> (places[:, None] & 7) & 1
+        if width <= 8:
+            np.bitwise_and(values.astype(np.uint8), _MASKS[:width], out=bits[row : row + width])
+        else:
+            octets = values.astype("<u8").view(np.uint8).reshape(-1, 8).T[: -(-width // 8)].copy()
+            masked = octets[:, None] & _MASKS
+            bits[row : row + width] = masked.reshape(8 * len(octets), len(values))[:width]
         row += width
-    return bits
+    return np.not_equal(bits, 0, out=bits.view(np.bool_)).view(np.uint8)
 
 
 def join_bits(bits: Array, fields: list[Field]) -> None:
     """The reverse: fill the fields from their rows."""
     row = 0
     for values, width, _ in fields:
-        places = np.arange(width, dtype=np.uint8)
-        shifted = bits[row : row + width] << (places[:, None] & 7)
-        octets = np.zeros((len(values), 8), np.uint8)
-        for octet in range(-(-width // 8)):
-            octets[:, octet] = np.bitwise_or.reduce(shifted[8 * octet : 8 * octet + 8])
-        values[:] = octets.view("<u8")[:, 0]
+        values[:] = bits[row] if width == 1 else _integers(bits[row : row + width])
         row += width
+
+
+def _integers(bits: Array) -> Array:
+    """An integer for each column of up to 64 rows, in the smallest type that holds it."""
+    dtype = np.min_scalar_type((1 << len(bits)) - 1).newbyteorder("<")
+    octets = np.zeros((bits.shape[1], dtype.itemsize), np.uint8)
+    for low in range(0, len(bits), 8):
+        rows = bits[low : low + 8]
+        octets[:, low // 8] = np.bitwise_or.reduce(rows * _MASKS[: len(rows)])
+    return octets.view(dtype)[:, 0]
 
 
 def pack_bits(bits: Array) -> Array:

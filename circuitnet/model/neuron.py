@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress
 from math import lcm
 from typing import Any
 
@@ -44,7 +45,13 @@ class Neuron:
 
     def sum(self, *inputs: object) -> Any:
         """w·x + b, as a Fraction or an array of them."""
-        return self._scaled_sum(inputs) * Fraction(1, self.scale)
+        sums = self._scaled_sum(inputs)
+        if isinstance(sums, int):
+            return Fraction(sums, self.scale)
+        # A fraction is slow to make, and few of the sums differ.
+        distinct, places = np.unique(sums, return_inverse=True)
+        fractions = np.array([Fraction(n, self.scale) for n in distinct.tolist()], object)
+        return fractions[places].reshape(sums.shape)
 
     @cached_property
     def scale(self) -> int:
@@ -71,9 +78,11 @@ class Neuron:
             raise CircuitError(
                 f"this neuron has {plural(len(weights), 'input')}, not {len(inputs)}"
             )
+        if all(type(x) is int and 0 <= x <= 1 for x in inputs):
+            return sum(compress(weights, inputs), bias)
         bits = {f"x{i}": whole(x, f"input x{i}") for i, x in enumerate(inputs, 1)}
         common_shape(bits)
-        safe = np.int64 if self.reach < 2**63 else object
+        safe = np.min_scalar_type(-self.reach - 1)
         total: Any = bias
         for weight, (name, x) in zip(weights, bits.items(), strict=True):
             check_range(x, 1, f"input {name}")

@@ -14,6 +14,8 @@ from circuitnet.model.errors import CircuitError, brief, plural
 Array = NDArray[Any]
 Value = int | Array
 
+_INTEGERS = (int, np.integer, np.bool_)
+
 
 def whole(value: object, what: str) -> Value:
     """`value` as an int, or as an array of numpy's or Python's integers, with nothing rounded."""
@@ -30,7 +32,7 @@ def whole(value: object, what: str) -> Value:
     elif array.dtype.kind == "f":
         array = _from_floats(array, what)
     elif array.dtype.kind == "O":
-        array = np.array([_from_object(v, what) for v in array.flat], object).reshape(array.shape)
+        array = _from_objects(array, what)
     elif array.dtype.kind not in "iu":
         raise CircuitError(f"{what} must hold whole numbers, not {array.dtype} values")
     return array if array.ndim else int(array)
@@ -56,23 +58,41 @@ def _from_sequence(value: object, what: str) -> Array:
     except ValueError:
         raise CircuitError(f"{what} has rows of different lengths") from None
     # Left to itself, numpy rounds [2**63 + 1, 1] to floats.
-    return array if array.dtype.kind in "biu" else np.array(value, object)
+    return array if array.dtype.kind in "biuO" else np.array(value, object)
 
 
 def _from_floats(array: Array, what: str) -> Array:
     # Beyond this, neighbouring integers share a float, so the intended one may be lost already.
-    exact_below = 2.0 ** (np.finfo(array.dtype).nmant + 1)
-    wrong = (np.floor(array) != array) | ~(np.abs(array) < min(exact_below, 2.0**63))
-    if wrong.any():
-        first = array[wrong].flat[0]
-        if np.isfinite(first) and first == np.floor(first):
-            raise CircuitError(f"{what} is {first}, too large for a float to hold; use integers")
-        raise CircuitError(f"{what} must be a whole number, not {first}")
-    return array.astype(np.int64)
+    exact_below = 2.0 ** min(np.finfo(array.dtype).nmant + 1, 63)
+    if -exact_below < array.min(initial=0) and array.max(initial=0) < exact_below:
+        integers = array.astype(np.int64)
+        if (integers == array).all():
+            return integers
+    first = array[(np.floor(array) != array) | ~(np.abs(array) < exact_below)].flat[0]
+    if np.isfinite(first) and first == np.floor(first):
+        raise CircuitError(f"{what} is {first}, too large for a float to hold; use integers")
+    raise CircuitError(f"{what} must be a whole number, not {first}")
+
+
+def _from_objects(array: Array, what: str) -> Array:
+    """Python's numbers as numpy's integers, if one type holds them all, and else as its own."""
+    items = array.ravel().tolist()
+    types = set(map(type, items))
+    if types == {float}:
+        return _from_floats(array.astype(np.float64), what)
+    if types != {int}:
+        array = np.array([_from_object(item, what) for item in items], object).reshape(array.shape)
+    with suppress(OverflowError):
+        return array.astype(np.int64)
+    with suppress(OverflowError):
+        return array.astype(np.uint64)
+    return array
 
 
 def _from_object(value: Any, what: str) -> int:
-    if isinstance(value, int | np.integer | np.bool_):
+    if isinstance(value, _INTEGERS):
+        return int(value)
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2.0**53:
         return int(value)
     if isinstance(value, float | np.floating):
         return int(_from_floats(np.array(value), what))
@@ -92,7 +112,9 @@ def fits(value: Value, width: int) -> bool:
     least, most = bounds(width)
     if isinstance(value, int):
         return least <= value <= most
-    return not value.size or (least <= int(value.min()) and int(value.max()) <= most)
+    if not value.size:
+        return True
+    return (value.dtype.kind == "u" or least <= int(value.min())) and int(value.max()) <= most
 
 
 def check_range(value: Value, width: int, what: str) -> None:

@@ -2,10 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import accumulate
+from math import isqrt
 
 from circuitnet.model.values import bounds
+
+_SMALLEST_GROUP = 64  # ports; with fewer, a call costs more than the shorter shifts save
+
+
+def scalars_for(inputs: Mapping[str, int], outputs: Mapping[str, int]) -> Scalars | Grouped:
+    is_few = max(len(inputs), len(outputs)) <= 4 * _SMALLEST_GROUP
+    return Scalars(inputs, outputs) if is_few else Grouped(inputs, outputs)
 
 
 class Scalars:
@@ -13,8 +21,9 @@ class Scalars:
         self._inputs, self._outputs = _layout(inputs), _layout(outputs)
         self._least = [(*port, bounds(inputs[port[0]])[0]) for port in self._inputs]
 
-    def join(self, values: object) -> int | None:
-        """The input bits; None unless `values` is a dict with an int that fits for each port."""
+    def join(self, inputs: object, named: object = None) -> int | None:
+        """The input bits; None unless just one dict is given, with a fitting int for each port."""
+        values = named if inputs is None else None if named else inputs
         if type(values) is not dict or len(values) != len(self._least):
             return None
         bits = 0
@@ -34,6 +43,49 @@ class Scalars:
     def inputs(self, bits: int) -> dict[str, int]:
         """The reverse of `join`."""
         return {name: bits >> shift & mask for name, shift, mask in self._inputs}
+
+
+class Grouped:
+    """The same for many ports, a group at a time, so that no port's shift passes over all bits."""
+
+    def __init__(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> None:
+        self._inputs = [(Scalars(p, {}), p, shift, mask) for p, shift, mask in _groups(inputs)]
+        self._outputs = [(Scalars({}, p), shift, mask) for p, shift, mask in _groups(outputs)]
+        self._count = len(inputs)
+
+    def join(self, inputs: object, named: object = None) -> int | None:
+        values = named if inputs is None else None if named else inputs
+        if type(values) is not dict or len(values) != self._count:
+            return None
+        bits = 0
+        for group, ports, shift, _ in self._inputs:
+            some = group.join({name: values.get(name) for name in ports})
+            if some is None:
+                return None
+            bits |= some << shift
+        return bits
+
+    def split(self, bits: int) -> dict[str, int]:
+        outputs: dict[str, int] = {}
+        for group, shift, mask in self._outputs:
+            outputs |= group.split(bits >> shift & mask)
+        return outputs
+
+    def inputs(self, bits: int) -> dict[str, int]:
+        inputs: dict[str, int] = {}
+        for group, _, shift, mask in self._inputs:
+            inputs |= group.inputs(bits >> shift & mask)
+        return inputs
+
+
+def _groups(widths: Mapping[str, int]) -> Iterator[tuple[dict[str, int], int, int]]:
+    """Runs of ports, each with its shift and mask."""
+    items, size, shift = list(widths.items()), max(_SMALLEST_GROUP, isqrt(len(widths))), 0
+    for first in range(0, len(items), size):
+        ports = dict(items[first : first + size])
+        bits = sum(ports.values())
+        yield ports, shift, (1 << bits) - 1
+        shift += bits
 
 
 def _layout(widths: Mapping[str, int]) -> list[tuple[str, int, int]]:

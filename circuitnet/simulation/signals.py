@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -23,6 +23,7 @@ class Signals:
     """Values are integers for one run, and arrays with an item for each if there are several."""
 
     circuit: Circuit
+    _found: dict[str, tuple[Array, Array | None]] = field(default_factory=dict)
 
     def settled(self, state: State, inputs: Mapping[str, Value]) -> Array:
         """A row for each node and a column for each run."""
@@ -30,16 +31,17 @@ class Signals:
         return self._layers.settle(np.concatenate([given, state.bits()]), state.memories)
 
     def peek(self, state: State, inputs: Mapping[str, Value], name: str) -> Value:
-        nodes = find_signal(self.circuit, name)
-        numbers = self._flip_flops(nodes)
+        nodes, numbers = self._find(name)
         bits = self.settled(state, inputs)[nodes] if numbers is None else state.bits()[numbers]
+        if state.runs == 1:
+            return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
         result = Results({name: len(nodes)}, (state.runs,), compact=False)
         with result.fields(0, state.runs) as fields:
             join_bits(bits, fields)
-        return int(result.arrays[name][0]) if state.runs == 1 else result.arrays[name]
+        return result.arrays[name]
 
     def poke(self, state: State, name: str, value: object) -> None:
-        numbers = self._flip_flops(find_signal(self.circuit, name))
+        _, numbers = self._find(name)
         if numbers is None:
             raise CircuitError(f"{name!r} cannot be set: it is not the output of flip-flops")
         checked = whole(value, repr(name))
@@ -61,11 +63,14 @@ class Signals:
         known = listing(names[memory.out[0]].removesuffix("[0]") for memory in memories)
         raise CircuitError(f"no ram or rom drives {name!r}; the memories are: {known or 'none'}")
 
-    def _flip_flops(self, nodes: Array) -> Array | None:
-        numbers: Array = nodes - self.circuit.first_flip_flop
-        return (
-            numbers if ((numbers >= 0) & (numbers < self.circuit.flip_flop_count)).all() else None
-        )
+    def _find(self, name: str) -> tuple[Array, Array | None]:
+        """A signal's nodes and, if they all are flip-flops, their numbers as such."""
+        if name not in self._found:
+            nodes = find_signal(self.circuit, name)
+            numbers = nodes - self.circuit.first_flip_flop
+            are_all = ((numbers >= 0) & (numbers < self.circuit.flip_flop_count)).all()
+            self._found[name] = nodes, numbers if are_all else None
+        return self._found[name]
 
     @cached_property
     def _layers(self) -> Layers:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
@@ -21,7 +20,7 @@ from circuitnet.model.values import Array, Value, common_shape
 from circuitnet.simulation.clock import Clock
 from circuitnet.simulation.columns import Inputs, Results
 from circuitnet.simulation.packing import check_words
-from circuitnet.simulation.scalars import Scalars
+from circuitnet.simulation.scalars import scalars_for
 from circuitnet.simulation.signals import Signals
 from circuitnet.simulation.stimulus import by_port, on_gpu, stimulus
 from circuitnet.simulation.vectors import Vectors
@@ -56,7 +55,7 @@ class Simulator:
         self._nodes = np.concatenate([np.zeros(0, np.int32), *signals.values()])
         self._clock = Clock(circuit, self._nodes, "auto" if engine == "cuda" else engine)
         self._is_clocked = circuit.is_clocked
-        self._scalars = Scalars(self.input_widths, self.output_widths)
+        self._scalars = scalars_for(self.input_widths, self.output_widths)
         self._signals = Signals(circuit)
         self._built: Vectors | None = None
         self._last: Mapping[str, Value] | int | None = None  # an int is the input bits
@@ -67,11 +66,10 @@ class Simulator:
         A clocked circuit goes on from its present state. Axis 0 is time, a second axis holds
         independent runs, and integers alone are one cycle.
         """
-        values = named if inputs is None else inputs if not named else None
-        bits = self._scalars.join(values)
-        if bits is not None and self._state.runs == 1:
+        bits = self._scalars.join(inputs, named)
+        if bits is not None and self.state.runs == 1:
             self._last = bits
-            return self._scalars.split(self._clock.step(self._state, bits, 1, True))
+            return self._scalars.split(self._clock.step(self.state, bits, 1, True))
         values = by_port(self.circuit, inputs, named)
         if self.options.engine == "cuda" and any(map(on_gpu, values.values())):
             from circuitnet.simulation.on_device import simulate_on_device
@@ -92,7 +90,7 @@ class Simulator:
             )
         elif given.count:
             self._start(given, given.shape[1] if given.shape[1:] else 1)
-            self._clock.advance(self._state, given, results, given.shape[0], self.options)
+            self._clock.advance(self.state, given, results, given.shape[0], self.options)
         if given.count:
             self._last = given.last(by_row=self._is_clocked)
         return results.arrays
@@ -138,31 +136,32 @@ class Simulator:
 
     def reset(self) -> None:
         """Start again as one run, with empty RAMs. What was put in a ROM stays there."""
-        self._state, self._last = self._state.reset(), None
+        self.state, self._last = self.state.reset(), None
 
     def peek(self, name: str) -> Any:
         """Any signal's value now, under the last inputs, or under zeros before there are any."""
         inputs = self._last_inputs() or dict.fromkeys(self.input_widths, 0)
-        return self._signals.peek(self._state, inputs, name)
+        return self._signals.peek(self.state, inputs, name)
 
     def trace(self, inputs: Any = None, /, **named: Any) -> Trace:
         """What every neuron would do in the next cycle, under these inputs."""
         from circuitnet.simulation.traces import trace_from
 
-        return trace_from(self._state, inputs, named)
+        return trace_from(self.state, inputs, named)
 
     def poke(self, name: str, value: object) -> None:
         """Set a register: a signal that flip-flops drive."""
-        self._signals.poke(self._state, name, value)
+        self._signals.poke(self.state, name, value)
 
     def memory(self, name: str) -> Array:
         """The words of the memory that drives a signal, writable; a RAM has a row for each run."""
-        words = self._state.memories[self._signals.memory(name)]
+        words = self.state.memories[self._signals.memory(name)]
         one: Array = words[0]
         return words if len(words) > 1 else one
 
     @cached_property
-    def _state(self) -> State:
+    def state(self) -> State:
+        """What the flip-flops and memories hold now. It may be changed in place, or replaced."""
         return State.at_reset(self.circuit)
 
     def _hold(
@@ -170,26 +169,28 @@ class Simulator:
     ) -> dict[str, Any]:
         if not isinstance(cycles, int | np.integer) or cycles < 1:
             raise CircuitError(f"cycles is a whole number from 1, not {cycles!r}")
-        values = stimulus(
-            self.circuit, self._last_inputs() if inputs is None and not named else inputs, named
-        )
-        if not every and self._state.runs == 1 and (bits := self._scalars.join(values)) is not None:
-            self._last = bits
-            cycles = int(cycles) if self._is_clocked else 1
-            return self._scalars.split(self._clock.hold(self._state, bits, cycles, clock))
+        again = inputs is None and not named
+        bits = self._last if again else self._scalars.join(inputs, named)
+        if every or not isinstance(bits, int) or self.state.runs > 1:
+            values = stimulus(self.circuit, self._last_inputs() if again else inputs, named)
+            bits = None if every or self.state.runs > 1 else self._scalars.join(values)
+        if isinstance(bits, int):
+            self._last, cycles = bits, int(cycles) if self._is_clocked else 1
+            hold = self._clock.step if cycles == 1 else self._clock.hold
+            return self._scalars.split(hold(self.state, bits, cycles, clock))
         if not self._is_clocked and not every and common_shape(values):
             return self.simulate(values)
         given = Inputs(values, self.input_widths)
         if len(given.shape) > 1 or not given.count:
             raise CircuitError(f"held inputs have a value for each run, not shape {given.shape}")
-        self._start(given, given.count if given.shape else self._state.runs)
-        runs = given.shape or (self._state.runs,) * (self._state.runs > 1)
+        self._start(given, given.count if given.shape else self.state.runs)
+        runs = given.shape or (self.state.runs,) * (self.state.runs > 1)
         shown = int(cycles) if every else 1
         results = Results(self.output_widths, (shown, *runs), self.compact)
         self._last = {name: v if isinstance(v, int) else v.copy() for name, v in values.items()}
         if cycles > shown:
-            self._clock.advance(self._state, given, None, int(cycles) - shown, self.options)
-        self._clock.advance(self._state, given, results, shown, self.options, clock=clock)
+            self._clock.advance(self.state, given, None, int(cycles) - shown, self.options)
+        self._clock.advance(self.state, given, results, shown, self.options, clock=clock)
         if every:
             return results.arrays
         return {name: array[0] if runs else int(array[0]) for name, array in results.arrays.items()}
@@ -200,20 +201,20 @@ class Simulator:
     def _start(self, given: Inputs, runs: int) -> None:
         """Check everything first, so that bad input leaves the state as it was."""
         given.check()
-        if runs != self._state.runs:
-            if self._state.runs > 1:
+        if runs != self.state.runs:
+            if self.state.runs > 1:
                 raise CircuitError(
-                    f"this simulator is in the middle of {self._state.runs:,} runs, but the inputs"
+                    f"this simulator is in the middle of {self.state.runs:,} runs, but the inputs"
                     f" are for {plural(runs, 'run')}; reset() starts again"
                 )
-            self._state = self._state.repeated(runs)
+            self.state = self.state.repeated(runs)
 
     def _vectors(self) -> Vectors:
         """A combinational circuit's ROMs become gates, so new words in one need new engines."""
         vectors = self._built
         circuit = vectors.circuit if vectors else self.circuit
         if circuit.memories:
-            circuit = _with_contents(circuit, self._state)
+            circuit = self.state.as_roms_of(circuit)
         if vectors is None or circuit is not vectors.circuit:
             vectors = self._built = Vectors(circuit, self._nodes)
         return vectors
@@ -222,19 +223,8 @@ class Simulator:
         # Machine code cannot travel; the copy compiles its own.
         probes = [name for name in self.output_widths if name not in self.circuit.output_nodes]
         arguments = self.circuit, self.options.engine, self.options.threads, probes, self.compact
-        kept = {name: vars(self)[name] for name in ("_state", "_last") if name in vars(self)}
+        kept = {name: vars(self)[name] for name in ("state", "_last") if name in vars(self)}
         return Simulator, arguments, kept
-
-
-def _with_contents(circuit: Circuit, state: State) -> Circuit:
-    """The circuit with the words that `state` has in its ROMs: the same object if it has them."""
-    pairs = [
-        (memory, np.trim_zeros(words[0], "b").astype(np.uint64))
-        for memory, words in zip(circuit.memories, state.memories, strict=True)
-    ]
-    if all(np.array_equal(np.trim_zeros(m.contents, "b"), words) for m, words in pairs):
-        return circuit
-    return replace(circuit, memories=tuple(replace(m, contents=words) for m, words in pairs))
 
 
 def simulate(circuit: Circuit | Neuron, inputs: Any = None, /, **named: Any) -> dict[str, Any]:

@@ -31,7 +31,9 @@ class Vectors:
                 if not engine.integers(given.fields(start, stop), outputs, stop - start):
                     given.check()
 
-        self._runner.run(options, given.count, work, given.overhead + results.overhead)
+        overhead = given.overhead + results.overhead
+        ports = len(self.circuit.input_nodes) + len(results.arrays)
+        self._runner.run(options, given.count, work, overhead, fields=ports)
 
     def packed(self, words: Array, out: Array, options: Options) -> None:
         if np.may_share_memory(words, out):

@@ -133,3 +133,14 @@ def test_a_spelled_number_reads_back(number):
 def test_a_number_is_spelled_as_a_decimal_where_one_is_exact():
     numbers = ["0", "100", "-0.7", "0.125", "-1/3", "0.00002"]
     assert [spell(Fraction(number)) for number in numbers] == numbers
+
+
+@pytest.mark.parametrize("reach", [127, 128, 2**15, 2**31, 2**63 - 1, 2**63, 2**70])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_sums_of_arrays_are_exact_at_the_edge_of_each_integer_type(reach, sign):
+    neuron = cn.Neuron([sign * (reach - 2), sign], bias=sign)
+    x1, x2 = [[0, 0], [1, 1]], [[0, 1], [0, 1]]
+    sums = [[sign, 2 * sign], [sign * (reach - 1), sign * reach]]
+    assert neuron.sum(x1, x2).tolist() == sums
+    assert neuron.sum(1, 1) == sign * reach
+    assert neuron(x1, x2).tolist() == [[sign > 0] * 2] * 2

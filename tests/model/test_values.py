@@ -89,3 +89,26 @@ def test_calling_a_gate_on_signals_points_to_add():
     a = cn.Netlist().input("a")
     with pytest.raises(cn.CircuitError, match=r"net\.add\(AND"):
         cn.AND(a, a)
+
+
+@pytest.mark.parametrize(
+    ("values", "dtype"),
+    [
+        ([-(2**63), 2**63 - 1], np.int64),
+        ([0, 2**64 - 1], np.uint64),
+        ([-1, 2**63], object),
+        ([3.0, -(2.0**53) + 1], np.int64),
+        ([2**53 + 1, 1.0, True], np.int64),
+    ],
+)
+def test_python_numbers_become_numpy_integers_where_one_type_holds_them(values, dtype):
+    for given_values in (values, np.array(values, object)):
+        result = whole(given_values, "a")
+        assert (result.dtype, result.tolist()) == (dtype, values)
+
+
+@pytest.mark.parametrize("wrong", [0.5, float("nan"), float("inf"), 2.0**53, -(2.0**53)])
+def test_one_inexact_float_is_refused_among_whole_ones(wrong):
+    for values in ([1.0, wrong], [1, wrong], np.array([1, wrong])):
+        with pytest.raises(cn.CircuitError, match=r"whole number|too large"):
+            whole(values, "a")

@@ -223,3 +223,22 @@ def test_probes_may_be_none_but_not_a_number():
     assert cn.Simulator(cn.NOT, probes=None).simulate(x1=0) == {"y": 1}
     with pytest.raises(cn.CircuitError, match="name is text"):
         cn.Simulator(cn.NOT, probes=3)
+
+
+@every_engine
+def test_hundreds_of_ports_each_keep_their_own_value(engine):
+    rng, net = random.Random(1), cn.Netlist("delays")
+    widths = {f"p{k}": rng.choice([1, 2, 7, 9, 65]) for k in range(300)}
+    for name, width in widths.items():
+        net.output(f"old_{name}", net.dff(net.input(name, width)))
+    simulator = cn.Simulator(net.build(), engine)
+    values = {name: rng.getrandbits(w) - (w > 1 and 2 ** (w - 1)) for name, w in widths.items()}
+    expected = {f"old_{name}": value % 2 ** widths[name] for name, value in values.items()}
+    assert simulator.settle(values) == dict.fromkeys(expected, 0)
+    simulator.tick()
+    assert simulator.simulate(values) == expected
+    assert {name: column[0] for name, column in simulator.record(1).items()} == expected
+    with pytest.raises(cn.CircuitError, match=r"'p299' is .* does not fit"):
+        simulator.simulate(values | {"p299": 2**65})
+    with pytest.raises(cn.CircuitError, match="has no input 'other'"):
+        simulator.settle(values, other=1)

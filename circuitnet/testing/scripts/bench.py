@@ -29,7 +29,7 @@ class Bench:
         self._evaluated = dict(self.inputs)  # `set` changes no output by itself
         self._pins: dict[str, int] | None = None  # worked out only if the script looks
         self._before_tick: list[Array] | None = None
-        state = self.simulator._state
+        state = self.simulator.state
         pairs = list(zip(circuit.memories, state.memories, strict=True))
         self._stored = [state.flip_flops, *(words for memory, words in pairs if memory.is_ram)]
 
