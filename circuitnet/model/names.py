@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import islice
@@ -70,15 +71,19 @@ def node_names(circuit: Circuit) -> list[str]:
     names = ["0", "1"] + [""] * (circuit.node_count - 2)
     levels = [(prefix, level, nodes.tolist()) for prefix, level, nodes in _levels(circuit, None)]
     bit_names = cache(_bit_names)
+    made_up: dict[Circuit, dict[int, str]] = defaultdict(dict)  # the same in each use of a part
     for prefix, level, nodes in levels:
         for local, name in bit_names(level).items():
             if not names[nodes[local]]:
                 names[nodes[local]] = prefix + name
     # The innermost part that holds a nameless neuron numbers it.
     for prefix, level, nodes in reversed(levels):
-        for local in range(level.first_flip_flop, level.node_count):
+        known = made_up[level]
+        for local in range(level.first_flip_flop, len(nodes)):
             if not names[nodes[local]]:
-                names[nodes[local]] = prefix + _made_up_name(level, local)
+                if local not in known:
+                    known[local] = _made_up_name(level, local)
+                names[nodes[local]] = prefix + known[local]
     return names
 
 

@@ -90,8 +90,19 @@ class Results:
 
 def _cut(array: Array, start: int, stop: int) -> Array:
     """Items `start` to `stop` in row order, contiguous and in this machine's byte order."""
-    in_order = array.ndim == 1 or array.flags.c_contiguous
-    piece = array.reshape(-1)[start:stop] if in_order else array.flat[start:stop]
+    while array.ndim > 1 and not array.flags.c_contiguous:
+        # Keep only the rows that hold the piece, since flattening this array copies it.
+        size = array[0].size
+        first, last = start // size, (stop - 1) // size
+        start, stop = start - first * size, stop - first * size
+        if first == last:
+            array = array[first]
+        elif size <= stop - start:
+            array = array[first : last + 1].ravel()
+        else:
+            ends = _cut(array[first], start, size), _cut(array[last], 0, stop - size)
+            return np.concatenate(ends)
+    piece = array.reshape(-1)[start:stop]
     return np.ascontiguousarray(piece, array.dtype.newbyteorder("="))
 
 
