@@ -1,5 +1,6 @@
 """The command line: whatever happens, it ends with an exit status and no traceback."""
 
+import gc
 import io
 import os
 import signal
@@ -17,6 +18,8 @@ def main() -> NoReturn:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(TERMINATED))
     # Nothing here does linear algebra, and starting its threads slows the import of numpy.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Imports and netlists make many objects and little garbage, so look for it less often.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

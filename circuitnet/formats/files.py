@@ -13,6 +13,7 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Source, printable, suggest
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
+from circuitnet.system.collector import collector_paused
 from circuitnet.system.files import PathLike, reading, writing
 
 
@@ -82,7 +83,8 @@ def save(circuit: Circuit | Neuron, path: PathLike, format: str | None = None) -
     """Write a file, whole or not at all, in the format that its extension names."""
     circuit = as_circuit(circuit)
     kind = format_of(_name(path), format, "write")
-    content = getattr(kind.module, kind.writer)(circuit)
+    with collector_paused():
+        content = getattr(kind.module, kind.writer)(circuit)
     with writing(path, binary=kind.binary) as file:
         file.write(content)
 

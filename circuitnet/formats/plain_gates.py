@@ -11,7 +11,7 @@ from circuitnet.formats.renaming import Spell
 from circuitnet.logic.covers import all_of
 from circuitnet.logic.threshold import gates_of
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.gates import gate_name
+from circuitnet.model.gates import and_gate, gate_name
 from circuitnet.model.names import node_names
 from circuitnet.model.neuron import Neuron
 
@@ -98,6 +98,9 @@ def _recipe(neuron: Neuron) -> tuple[str | None, tuple[bool, ...]]:
     """The one gate that a neuron is, if any, and which of its operands are inverted, if any."""
     if kind := gate_name(neuron):
         return kind, ()
+    fan_in = len(neuron.weights)
+    if fan_in > 1 and neuron.weights[0] < 0 and neuron == and_gate((True,) * fan_in):
+        return "nor", ()  # as AIGER has it, with another bias than the gate's
     for kind, inverted in (("and", False), ("nand", True)):
         signs = tuple((weight < 0) != inverted for weight in neuron.weights)
         if len(signs) > 1 and neuron == all_of(signs, inverted):

@@ -47,9 +47,11 @@ def distinct(names: Sequence[str], *taken: Iterable[str]) -> list[str]:
 def add_inputs(nets: Nets, names: Sequence[str], others: Collection[str]) -> dict[str, int]:
     """Declare input bits, and return each one's net, in order. `others` are the other names."""
     names = distinct(names, others)
+    if not (runs := _runs(names)):
+        return {name: nets.input(name).start for name in names}
     taken = {*names, *others}
     net_of = dict.fromkeys(names, 0)
-    buses = {bus: places for bus, places in _runs(names).items() if bus not in taken}
+    buses = {bus: places for bus, places in runs.items() if bus not in taken}
     for port, places in _ports(names, buses).items():
         for place, net in zip(places, nets.input(port, len(places)), strict=True):
             net_of[names[place]] = net
@@ -73,13 +75,17 @@ def add_outputs(
         namer = Namer(names, inputs, nets.inputs, others)
         for place in clashes:
             names[place] = namer.fresh(names[place])
+    if not (runs := _runs(names)):
+        for name, (_, net, nets.line) in zip(names, outputs, strict=True):
+            nets.output(name, (net,))
+        return list(range(len(names)))
 
     def free(bus: str, places: list[int], taken: Container[str]) -> bool:
         signal = [bits[place] for place in places]
         return bus not in taken and bus not in others and signal == [*nets.inputs.get(bus, signal)]
 
     literal = set(names)
-    buses = {bus: places for bus, places in _runs(names).items() if free(bus, places, literal)}
+    buses = {bus: places for bus, places in runs.items() if free(bus, places, literal)}
     ports = _ports(names, buses)
     for port, places in ports.items():
         nets.line = outputs[min(places)][2]
@@ -90,8 +96,8 @@ def add_outputs(
 def _runs(names: Sequence[str]) -> dict[str, list[int]]:
     """Each run of bits that could be a bus: where they are in `names`, lowest index first."""
     found: defaultdict[str, dict[int, int]] = defaultdict(dict)
-    for place, bit in enumerate(map(BIT.fullmatch, names)):
-        if bit:
+    for place, name in enumerate(names):
+        if "[" in name and (bit := BIT.fullmatch(name)):
             found[bit[1]][int(bit[2])] = place
     return {
         bus: [places[index] for index in sorted(places)]

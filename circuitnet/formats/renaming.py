@@ -26,6 +26,20 @@ def port_names(
     own = [name for name in outputs if not (shared and name in inputs)]
     ports = [*inputs.items(), *((name, outputs[name]) for name in own)]
     wanted = [spell(name) for name, _ in ports]
+    if len(set(wanted)) < len(wanted) or any("[" in name for name in wanted):
+        _settle_clashes(wanted, ports, bitwise)
+    changes = [
+        f"{old!r} is now {new!r}" for (old, _), new in zip(ports, wanted, strict=True) if old != new
+    ]
+    if changes:
+        message = f"ports were renamed to suit {format}: {listing(changes)}"
+        warnings.warn(message, CircuitWarning, stacklevel=4)
+    name_of = dict(zip([name for name, _ in ports], wanted, strict=True))
+    return wanted[: len(inputs)], [name_of[name] for name in outputs]
+
+
+def _settle_clashes(wanted: list[str], ports: list[tuple[str, int]], bitwise: bool) -> None:
+    """Change each wanted name that is another port's, or that of a bit of one."""
     namer, taken, buses = Namer(wanted), set[str](), set[str]()
     # Buses choose first, and among equals a name that needs no change.
     for at in sorted(range(len(ports)), key=lambda i: (ports[i][1] == 1, wanted[i] != ports[i][0])):
@@ -37,14 +51,6 @@ def port_names(
         wanted[at] = name
         taken.update(claims)
         buses.update([name] * (width > 1))
-    changes = [
-        f"{old!r} is now {new!r}" for (old, _), new in zip(ports, wanted, strict=True) if old != new
-    ]
-    if changes:
-        message = f"ports were renamed to suit {format}: {listing(changes)}"
-        warnings.warn(message, CircuitWarning, stacklevel=4)
-    name_of = dict(zip([name for name, _ in ports], wanted, strict=True))
-    return wanted[: len(inputs)], [name_of[name] for name in outputs]
 
 
 def _is_bit_of(buses: set[str], name: str) -> bool:
@@ -59,7 +65,12 @@ def port_bits(circuit: Circuit, spell: Spell, format: str) -> tuple[list[str], l
 
 
 def replace_unfit(pattern: str, name: str) -> str:
-    """The name with `_` for each character that is not printable, and for each match."""
+    """The name with `_` for each character that is not printable, and for each match.
+
+    `pattern` must match nothing in a name of letters and digits alone, as most are.
+    """
+    if name.isalnum():
+        return name
     if not name.isprintable():
         name = "".join(c if c.isprintable() else "_" for c in name)
     return re.sub(pattern, "_", name)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count, islice
+from itertools import count, filterfalse, islice
 
 import numpy as np
 
@@ -43,6 +43,7 @@ class Wiring:
         self._keys: list[Key] = []
         self._kinds: list[int] = []
         self._operands: list[Key] = []
+        self._lines: list[int] = []
 
     def __bool__(self) -> bool:
         return bool(self._driven or self._outputs)
@@ -69,6 +70,7 @@ class Wiring:
         self._keys.append(key)
         self._kinds.append(self._netlist.nets.kind(neuron))
         self._operands += operands
+        self._lines.append(self.line)
         return key
 
     def part(
@@ -90,9 +92,8 @@ class Wiring:
 
     def undriven(self) -> list[str]:
         """The bits that are read, but that nothing drives so far."""
-        read = self._read()
-        missing = set(read).difference(self._driven, (0, 1))
-        return [str(key) for key in dict.fromkeys(read) if key in missing] if missing else []
+        missing = dict.fromkeys(filterfalse(self._driven.__contains__, self._read()))
+        return [str(key) for key in missing if key not in (0, 1)]
 
     def unread(self) -> list[str]:
         """The named bits, other than inputs, that nothing reads."""
@@ -139,7 +140,9 @@ class Wiring:
         self._add_gates(net_of, clocks)
 
         ports = inputs.keys() | dict(self._outputs).keys() | given.keys()
-        nets.names |= {k: (n,) for k, n in net_of.items() if isinstance(k, str) and k not in ports}
+        nets.names.update(
+            (k, (n,)) for k, n in net_of.items() if isinstance(k, str) and k not in ports
+        )
         outputs = [(name, net_of[name], line) for name, line in self._outputs]
         order = add_outputs(nets, outputs, inputs, nets.names)
         self.input_order = sorted(inputs, key=inputs.__getitem__)
@@ -164,7 +167,7 @@ class Wiring:
             list(nets.kind_of),
             np.array(self._kinds, np.int32),
             np.fromiter(map(net_of.__getitem__, self._operands), np.int32),
-            np.fromiter(map(self._driven.__getitem__, self._keys), np.int32),
+            np.array(self._lines, np.int32),
         )
         for q, d, initial, nets.line in self._flip_flops:
             nets.drive(net_of[q], nets.flip_flop(net_of[d], initial))

@@ -64,15 +64,19 @@ class _Forced(Rebuild):
         self._inner: dict[str, _Forced] = {}
 
     def inner_levels(self) -> list[_Forced]:
+        """The parts to make anew. Copies of one circuit that are stuck alike share a level."""
+        levels: dict[tuple[Circuit, tuple[tuple[int, int], ...]], _Forced] = {}
         bit_of = np.full(self.circuit.node_count, -1)
         bit_of[list(self._stuck)] = list(self._stuck.values())
         for part in self.circuit.parts.values():
             first = part.circuit.first_flip_flop
             nodes = first + np.flatnonzero(bit_of[part.nodes[first:]] >= 0)
             if len(nodes):
-                stuck = zip(nodes.tolist(), bit_of[part.nodes[nodes]].tolist(), strict=True)
-                self._inner[part.name] = _Forced(part.circuit, dict(stuck))
-        return list(self._inner.values())
+                stuck = tuple(zip(nodes.tolist(), bit_of[part.nodes[nodes]].tolist(), strict=True))
+                if (part.circuit, stuck) not in levels:
+                    levels[part.circuit, stuck] = _Forced(part.circuit, dict(stuck))
+                self._inner[part.name] = levels[part.circuit, stuck]
+        return list(levels.values())
 
     def replacement(self, part: Part) -> Circuit:
         return self._inner[part.name].result if part.name in self._inner else part.circuit

@@ -190,3 +190,9 @@ def test_a_chain_of_100_001_inverters_loads_runs_and_saves(tmp_path):
 def test_a_flip_flop_gives_what_it_read_a_cycle_before(gate, first):
     circuit = bench("d", "q", f"q = {gate}")
     assert cn.simulate(circuit, d=[1, 0, 1, 1])["q"].tolist() == [first, 1, 0, 1]
+
+
+def test_an_aiger_and_of_two_inverted_inputs_is_written_as_one_nor(tmp_path):
+    cn.save(cn.parse("aag 3 2 0 1 1\n2\n4\n6\n6 3 5\n", "aag"), tmp_path / "c.bench")
+    gates = [line for line in (tmp_path / "c.bench").read_text().splitlines() if "=" in line]
+    assert [line.split()[2].partition("(")[0] for line in gates] == ["NOR"]

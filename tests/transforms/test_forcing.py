@@ -84,3 +84,9 @@ def test_a_signal_a_thousand_parts_down_can_be_forced():
 def test_a_bad_request_says_why(values, message):
     with pytest.raises(cn.CircuitError, match=message):
         cn.force(cn.builders.adder(4), values)
+
+
+def test_copies_of_a_part_that_are_stuck_alike_are_made_once():
+    forced = cn.force(cn.builders.adder(200), {"sum": 2**100 - 1})
+    assert len(forced.hierarchy()) < 10
+    assert cn.simulate(forced, a=2**199, b=2**199) == {"sum": 2**100 - 1, "carry": 1}

@@ -33,6 +33,12 @@ def write(circuit: Circuit) -> str:
     lines += [f".names {name}" + "\n1" * value for name, value in net.constants]
     for kind, output, operands in net.gates:
         low, value = _ROWS[kind]
+        if len(operands) == 2:  # nearly every gate, so it is spared the lists below
+            a, b = operands
+            reads = f"{names[~a if a < 0 else a]} {names[~b if b < 0 else b]}"
+            row = f"{'10'[(a < 0) != low]}{'10'[(b < 0) != low]}"
+            lines.append(f".names {reads} {names[output]}\n{row} {value}")
+            continue
         literals = [(names[max(x, ~x)], "0" if (x < 0) != low else "1") for x in operands]
         lines += _tables(net, literals, names[output], value)
     return "\n".join([*lines, ".end\n"])

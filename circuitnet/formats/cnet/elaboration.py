@@ -117,15 +117,15 @@ class _Body:
         return [made[0][end - width : end] for end, width in ends]
 
     def _read(self, operand: Operand) -> Bits:
+        if isinstance(operand, str):
+            if operand not in self.signals:
+                self._name(operand, self.nets.wires(self.plan.widths[operand]))
+            return self.signals[operand]
         if isinstance(operand, Slice):
             bits = self.plan.spans[operand]
             return self._read(operand.name)[bits.start : bits.stop]
-        if isinstance(operand, Step):
-            return self.signals.pop(operand)
-        assert isinstance(operand, str)  # a plan has already turned each integer into bits
-        if operand not in self.signals:
-            self._name(operand, self.nets.wires(self.plan.widths[operand]))
-        return self.signals[operand]
+        assert isinstance(operand, Step)  # a plan has already turned each integer into bits
+        return self.signals.pop(operand)
 
     def _name(self, name: str, bits: Bits) -> None:
         self.signals[name] = bits

@@ -92,7 +92,12 @@ class ExpressionParser:
             self.at += 1
             self.circuit.reads.setdefault(token, self.line)
             return token
-        words, operands = self._arithmetic(signals=True)
+        first = None
+        if is_name and self.tokens[self.at + 1] == "(":  # the next most usual: a call by itself
+            first = self._signal()
+            if self.tokens[self.at] in _AFTER_VALUE:
+                return first
+        words, operands = self._arithmetic(signals=True, first=first)
         if not operands:
             return Integer(tuple(words))
         if len(words) > 1:
@@ -133,17 +138,24 @@ class ExpressionParser:
         self.circuit.steps.append(step)
         return step
 
-    def _arithmetic(self, *, signals: bool) -> tuple[list[str], list[Operand]]:
-        """A formula and its operands, by operator precedence. An inequality becomes one operand."""
+    def _arithmetic(
+        self, *, signals: bool, first: Operand | None = None
+    ) -> tuple[list[str], list[Operand]]:
+        """A formula and its operands, by operator precedence. An inequality becomes one operand.
+
+        Its `first` operand may have been read already.
+        """
         tokens = self.tokens
         words: list[str] = []
         operands: list[Operand] = []
         waiting: list[str] = []
         while True:
-            while (token := tokens[self.at]) in ("-", "+"):
+            while (token := tokens[self.at]) in ("-", "+") and first is None:
                 waiting += [NEGATE] * (token == "-")
                 self.at += 1
-            if token in self._numbers:
+            if first is not None:
+                words, operands, first = [SIGNAL], [first], None
+            elif token in self._numbers:
                 words.append(token)
                 self.at += 1
             elif token == "(":

@@ -107,7 +107,7 @@ class _Planner(WidthInference[Step, Key]):
                 yield operand.name
 
     def drives(self, step: Step) -> list[Key]:
-        return [target for target in _receivers(step) if isinstance(target, str | Step)]
+        return [target for target in _receivers(step) if isinstance(target, (str, Step))]
 
     def settle(self, step: Step) -> None:
         try:
@@ -131,7 +131,7 @@ class _Planner(WidthInference[Step, Key]):
             except (CircuitError, SizeUnknown):
                 return  # `settle` reports it
         for key, width in zip(_receivers(step), outputs, strict=False):
-            if isinstance(key, str | Step) and key not in self.widths:
+            if isinstance(key, (str, Step)) and key not in self.widths:
                 self.learn(key, width)
 
     def _fail(self, error: Exception, line: int, note: str = "") -> int:

@@ -99,13 +99,13 @@ class Shaper:
         return 1
 
     def _given(self, operand: Operand, step: Step) -> Given:
+        if isinstance(operand, (str, Step)):
+            return self.widths.get(operand, UNKNOWN)
         try:
             if isinstance(operand, Setting):
                 raise CircuitError(NOT_A_SIGNAL)
             if isinstance(operand, Integer):
                 return Constant(integer(operand.formula, self.sizes))
-            if not isinstance(operand, Slice):
-                return self.widths.get(operand, UNKNOWN)
             width = self.widths.get(operand.name)
             if width == UNKNOWN or (width is None and operand.stop is None and not operand.is_bit):
                 return UNKNOWN

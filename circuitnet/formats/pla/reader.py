@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.typing import NDArray
 
 from circuitnet.formats.pla.table import Table, read_table
 from circuitnet.formats.ports import Namer, add_inputs, add_outputs
@@ -14,15 +15,16 @@ from circuitnet.model.netlist import Netlist
 from circuitnet.model.nets import Nets
 from circuitnet.system.collector import collector_paused
 
+_ONE = ord("1")  # and "0" differs only in the lowest bit
+
 
 @collector_paused()
 def read(text: str, name: str, source: Source) -> Circuit:
     """The circuit whose outputs are 1 on the on-set, and 0 elsewhere."""
     table = read_table(text, source)
     netlist, problems = Netlist(name, source=source), Problems(source)
-    fresh = Namer(*table.names.values()).fresh
     input_names, output_names = (
-        table.names.get(word) or [fresh(f"{side}{at}") for at in range(table.sizes[f".{side}"])]
+        table.names.get(word) or _made_up(table, side)
         for word, side in ((".ilb", "i"), (".ob", "o"))
     )
     with problems.at(0):
@@ -34,6 +36,11 @@ def read(text: str, name: str, source: Source) -> Circuit:
     return netlist.build()
 
 
+def _made_up(table: Table, side: str) -> list[str]:
+    names = [f"{side}{at}" for at in range(table.sizes[f".{side}"])]
+    return list(map(Namer(*table.names.values()).fresh, names)) if table.names else names
+
+
 def _add_layers(nets: Nets, table: Table, inputs: list[int]) -> list[int]:
     """Add the neurons, and return each output's net."""
     width = sum(table.sizes.values())
@@ -41,13 +48,27 @@ def _add_layers(nets: Nets, table: Table, inputs: list[int]) -> list[int]:
     # A file that lists no on-set gives it as whatever the other sets leave.
     marks = {"r": b"0", "dr": b"0-2"}.get(table.type, b"14")
     inverted = "f" not in table.type
-    chosen = np.isin(cells[:, len(inputs) :], list(marks))
-    terms = np.ones(len(cells), int)
-    for row in np.flatnonzero(chosen.any(axis=1)).tolist():
-        cube, nets.line = table.cubes[row][: len(inputs)], table.lines[row]
-        if sources := [net for net, bit in zip(inputs, cube, strict=True) if bit in "01"]:
-            signs = tuple(bit == "0" for bit in cube if bit in "01")
-            terms[row] = nets.neuron(all_of(signs, False), sources)
+    rows, outputs = _marked(cells[:, len(inputs) :], marks)
+    terms = np.ones(len(cells), np.int32)
+    nets_of_inputs = np.array(inputs, np.int32)
+    for row in np.flatnonzero(np.bincount(rows)).tolist():
+        cube, nets.line = cells[row, : len(inputs)], table.lines[row]
+        if len(places := ((cube | 1) == _ONE).nonzero()[0]):
+            signs = tuple((cube[places] != _ONE).tolist())
+            terms[row] = nets.neuron(all_of(signs, False), nets_of_inputs[places].tolist())
     nets.line, kind = 0, "nor" if inverted else "or"
-    sums = (terms[column].tolist() for column in chosen.T)
-    return [nets.neuron(gate(kind, len(s)), s) if s else int(inverted) for s in sums]
+    fan_ins = np.bincount(outputs, minlength=table.sizes[".o"])
+    sizes, kinds = np.unique(fan_ins[fan_ins > 0], return_inverse=True)
+    sources = terms[rows[np.argsort(outputs, kind="stable")]]
+    sums = nets.many_neurons([gate(kind, size) for size in sizes.tolist()], kinds, sources)
+    bits = np.full(len(fan_ins), int(inverted))
+    bits[fan_ins > 0] = np.arange(sums.start, sums.stop)
+    return list(bits.tolist())
+
+
+def _marked(cells: NDArray[np.uint8], marks: bytes) -> tuple[NDArray[np.intp], ...]:
+    """The row and the column of each cell that holds one of these characters."""
+    found = np.zeros(cells.shape, bool)
+    for mark in marks:
+        found |= cells == mark
+    return np.unravel_index(np.flatnonzero(found), cells.shape)

@@ -43,6 +43,10 @@ def read_table(text: str, source: Source) -> Table:
     return reader.finish()
 
 
+def _other_than(allowed: bytes, text: str) -> str:
+    return text.encode(errors="replace").translate(None, allowed).decode()
+
+
 class _Reader:
     def __init__(self, source: Source) -> None:
         self.table, self.problems = Table(), Problems(source)
@@ -116,9 +120,9 @@ class _Reader:
             self._cube_line = number
         split = max(inputs - len(self._cube), 0)
         cube, self._cube = self._cube + text, ""
-        if wrong := text[:split].strip("01-2"):
+        if wrong := _other_than(b"01-2", text[:split]):
             raise CircuitError(f"a cube's inputs are each 0, 1 or -, not {wrong[0]!r}")
-        if wrong := text[split:].strip("01-2~34"):
+        if wrong := _other_than(b"01-2~34", text[split:]):
             raise CircuitError(f"a cube's outputs are each 0, 1, - or ~, not {wrong[0]!r}")
         self._cube = cube
         if len(cube) >= width:

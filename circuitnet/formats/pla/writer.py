@@ -26,13 +26,14 @@ def write(circuit: Circuit) -> str:
     lines = [f".i {len(inputs)}", f".o {len(outputs)}"]
     lines += [" ".join(words) for words in ([".ilb", *inputs], [".ob", *outputs]) if words[1:]]
     lines.append(f".p {len(users)}")
+    blank = b"-" * len(inputs) + b" " + b"0" * len(outputs)
     for cube, used in users.items():
-        left, right = ["-"] * len(inputs), ["0"] * len(outputs)
+        row = bytearray(blank)
         for at, inverted in cube:
-            left[at] = "0" if inverted else "1"
+            row[at] = b"10"[inverted]
         for at in used:
-            right[at] = "1"
-        lines.append(f"{''.join(left)} {''.join(right)}")
+            row[len(inputs) + 1 + at] = ord("1")
+        lines.append(row.decode())
     return "\n".join([*lines, ".e\n"])
 
 

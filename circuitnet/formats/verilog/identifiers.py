@@ -8,6 +8,7 @@ from functools import lru_cache
 from pyslang import SourceManager, parsing, syntax
 
 _SIMPLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
+_NUMBERED = re.compile(r"[A-Za-z][0-9]{1,20}")  # most names; no keyword is like this
 # An escaped name may hold any printing ASCII, but preprocessors or ABC stumble over these.
 _UNSAFE = re.compile(r'[^!-~]|[`"\\(),;]|/(?=[/*])|\*(?=/)|^[$*#]')
 # Words that Verilator or ABC will not take for a name, escaped or not.
@@ -22,6 +23,8 @@ def spell(name: str) -> str:
 
 def simplify(name: str) -> str:
     """The nearest name that needs no escape: `sum_3` for `sum[3]`."""
+    if _NUMBERED.fullmatch(name):
+        return name
     if not _SIMPLE.fullmatch(name):
         name = re.sub(r"^(?=\d|$)|\W+", "_", name.removesuffix("]"), flags=re.ASCII)
     return spell(name) + "_" * _is_keyword(name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from textwrap import wrap
 from typing import NamedTuple
 
@@ -74,8 +74,7 @@ class _Module:
     def text(self) -> str:
         circuit, header = self.circuit, self.header
         body = [line for part in circuit.parts.values() for line in self._instance(part)]
-        for node in self._own(circuit.first_neuron, circuit.node_count):
-            body += self._neuron(node)
+        body += self._neurons()
         for memory in circuit.memories:
             body += self._memory(memory) if self.own[memory.out[0]] else ()
         body += [*self._flip_flops(), *self._outputs()]
@@ -138,23 +137,31 @@ class _Module:
         name = self.namer.fresh(simplify(f"u_{part.name}"))
         return _listed(f"{header.name} {name}(", pins, ");")
 
-    def _neuron(self, node: int) -> Iterator[str]:
+    def _neurons(self) -> Iterator[str]:
+        circuit, plain = self.circuit, cache(lambda kind: _plain(self.circuit.neurons[kind]))
+        kinds, starts, sources = (
+            a.tolist() for a in (circuit.kinds, circuit.starts, circuit.sources)
+        )
+        for node in self._own(circuit.first_neuron, circuit.node_count):
+            at = node - circuit.first_neuron
+            yield from self._neuron(node, plain(kinds[at]), sources[starts[at] : starts[at + 1]])
+
+    def _neuron(self, node: int, plain: PlainGates, reads: list[int]) -> Iterator[str]:
         """One gate or, for a neuron that is none, several."""
-        plain = _plain(self.circuit.neuron(node))
-        names = ["1'b0", "1'b1", *map(self._name, self.circuit.reads(node).tolist())]
-        names.append(output := self._name(node))
-        names += [self._wire(f"{output}_{at}") for at in range(plain.count - len(names))]
+        names = ["1'b0", "1'b1", *map(self._name, reads), output := self._name(node)]
+        if plain.count > len(names):
+            names += [self._wire(f"{output}_{at}") for at in range(plain.count - len(names))]
         for kind, result, operands in plain.gates:
             if min(operands) >= 0:
                 terminals = [names[signal] for signal in (result, *operands)]
                 yield from _listed(f"{kind.removesuffix('fer')} (", terminals, ");")
                 continue
-            for signal in (max(x, ~x) for x in operands):
+            for signal in [~x if x < 0 else x for x in operands]:
                 if _needs_gate(names[signal]):
                     alias = self._wire(names[signal][1:])
                     yield f"buf ({alias}, {names[signal]});"
                     names[signal] = alias
-            product = " & ".join(names[x] if x >= 0 else f"~{names[~x]}" for x in operands)
+            product = " & ".join([names[x] if x >= 0 else f"~{names[~x]}" for x in operands])
             yield f"assign {names[result]} = {product if kind == 'and' else f'~({product})'};"
 
     def _flip_flops(self) -> Iterator[str]:
