@@ -23,6 +23,7 @@ SUITES = [
     "equivalence",
     "tables",
     "grading",
+    "scaling",
 ]
 
 
