@@ -22,14 +22,6 @@ class _Found(Exception):
     pass
 
 
-def seconds_to_exhaust(input_count: int, gates: int, options: Options) -> float:
-    """About how long `find_true` takes when there is nothing to find."""
-    vectors: int = 2 ** min(input_count, 100) // options.thread_count
-    costs = compiled_costs(gates, 0)
-    names = ("cuda",) if options.engine == "cuda" else ("tape", "jit")
-    return min(costs[name].build + costs[name].vector * vectors for name in names)
-
-
 def first_true(engine: Compiled | Cuda, source: Source, start: int, count: int) -> int | None:
     """Among these of a source's vectors, the first that makes the engine's one output 1."""
     if not engine.fires(source, start, count):

@@ -37,11 +37,10 @@ class Group(NamedTuple):
             return float("inf")
         if self._by_integers() < _STARTING_LLVM:
             return _STARTING_LLVM
-        from circuitnet.engine.exhaustion import seconds_to_exhaust
-
-        return _STARTING_LLVM + seconds_to_exhaust(
-            len(self.inputs), self.miter.gate_count, self.options
-        )
+        vectors: int = 2 ** min(len(self.inputs), 100) // self.options.thread_count
+        costs = compiled_costs(self.miter.gate_count, 0)
+        names = ("cuda",) if self.options.engine == "cuda" else ("tape", "jit")
+        return _STARTING_LLVM + min(costs[n].build + costs[n].vector * vectors for n in names)
 
     def exhaust(self, deadline: float) -> None:
         """Return if the pairs are equal, else raise `Differs`, or `TimeoutError`."""
