@@ -18,6 +18,7 @@ from circuitnet.model.netlist import Netlist
 from circuitnet.model.values import Array, unsigned
 from circuitnet.simulation.simulator import Simulator
 from circuitnet.simulation.storage import Storage, find_storage
+from circuitnet.system.extras import require
 from circuitnet.system.files import PathLike, writing
 
 GAME = Path(__file__).with_name("nandfall.asm")
@@ -100,13 +101,7 @@ class Computer:
         """Run in a window, at `speed` cycles a second, until it is closed."""
         hertz = read_speed(speed)
         os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-        try:
-            import pygame  # noqa: F401
-        except ImportError:
-            raise CircuitError(
-                "the window needs pygame-ce: pip install 'circuitnet[screen]'\n"
-                "To run without a window, give --cycles N."
-            ) from None
+        require("pygame", "the window", "To run without a window, give --cycles N.")
         from circuitnet.hack.window import show
 
         show(self, hertz)

@@ -106,5 +106,6 @@ def test_without_the_package_the_error_says_how_to_install_it(tmp_path):
     command = [sys.executable, "-c", code, "convert", "xor", "xor.onnx"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 2
-    assert "pip install 'circuitnet[onnx]'" in done.stderr
+    assert "pip install" in done.stderr
+    assert done.stderr.endswith(" onnx\n")
     assert not list(tmp_path.iterdir())

@@ -66,7 +66,8 @@ def test_a_window_without_pygame_names_the_install_command(cli, monkeypatch):
     monkeypatch.setitem(sys.modules, "pygame", None)
     status, _, err = cli("computer")
     assert status == 2
-    assert "pip install 'circuitnet[screen]'" in err
+    assert "pip install" in err
+    assert " pygame-ce\nTo run without a window" in err
 
 
 def test_a_cpu_in_cnet_is_put_in_the_shipped_computer(cli):

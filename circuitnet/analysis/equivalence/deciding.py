@@ -11,6 +11,7 @@ from circuitnet.analysis.equivalence.miter import Differs, Miter, check_time
 from circuitnet.analysis.equivalence.sweeping import Sweep
 from circuitnet.engine.runner import DEFAULT, Options
 from circuitnet.system.child import OutOfTime, python, run_child
+from circuitnet.system.extras import require
 
 _SERVE = "from circuitnet.analysis.equivalence.sat_sweeping import serve; serve()"
 _FIRST_CONFLICTS, _MORE_CONFLICTS = 30, 8
@@ -65,6 +66,7 @@ def _exhaust(
 
 def sweep_with_sat(miter: Miter, seconds: float, conflicts: int, deadline: float) -> Miter:
     """What is left after a child process has swept for about so many seconds at most."""
+    require("pycryptosat", "this proof")
     question = pickle.dumps((miter, seconds, conflicts))
     patience = min(deadline - time.monotonic(), 10**6)
     try:

@@ -18,6 +18,7 @@ from circuitnet.analysis.equivalence.miter import Pair, columns_of, evaluate
 from circuitnet.analysis.equivalence.patterns import varied
 from circuitnet.logic.aig import FALSE, Aig
 from circuitnet.system.child import OutOfTime, python, run_child
+from circuitnet.system.extras import require
 
 _SERVE = f"from {__name__} import serve; serve()"
 _WITNESSES, _COPIES = 32, 16  # for one simulation; each copy goes on under inputs of its own
@@ -29,6 +30,7 @@ _QUIET_CYCLES = 8  # without a split, after which simulation has told what it ca
 def signals_correspond(machine: Machine, depth: int, deadline: float) -> bool:
     """Whether a child process proves the pairs equal in every cycle. False proves nothing."""
     seconds = min(max(deadline - time.monotonic(), 0), 10**6)
+    require("pycryptosat", "this proof")
     question = pickle.dumps((machine, depth, seconds))
     try:
         return run_child(python(_SERVE), question, seconds, "the SAT solver") == b"True"

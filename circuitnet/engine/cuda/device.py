@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,19 +11,14 @@ import numpy as np
 
 from circuitnet.engine.sources import GOLDEN, ROUNDS, Source
 from circuitnet.model.errors import CircuitError
+from circuitnet.system.extras import require
 
 OnDevice = Any  # a CuPy array
 
 
 def cupy() -> Any:
     """The CuPy module, if it is installed and has a GPU to work with."""
-    try:
-        module = import_module("cupy")
-    except ImportError:
-        raise CircuitError(
-            'engine "cuda" needs CuPy and an NVIDIA GPU; in a clone of circuitnet,'
-            ' run: pip install ".[cuda]"'
-        ) from None
+    module = require("cupy", 'engine "cuda"', "It also needs an NVIDIA GPU.")
     try:
         module.cuda.runtime.getDeviceCount()
     except RuntimeError as error:

@@ -85,7 +85,7 @@ def test_equivalent_tries_every_vector_on_the_device(cupy, monkeypatch):
 
 def test_without_cupy_or_a_gpu_the_error_says_which(monkeypatch):
     monkeypatch.setitem(sys.modules, "cupy", None)
-    with pytest.raises(cn.CircuitError, match=r'pip install "\.\[cuda\]"'):
+    with pytest.raises(cn.CircuitError, match=r"pip install .*cupy-cuda12x"):
         cn.Simulator(adder(8), "cuda")
 
     def no_driver():

@@ -1,0 +1,40 @@
+"""Packages that only some features need, and the command that installs one that is missing."""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from circuitnet.model.errors import CircuitError
+
+# The module behind each extra in pyproject.toml, and the package that has it.
+PACKAGES = {
+    "cupy": "cupy-cuda12x",
+    "onnx": "onnx",
+    "pycryptosat": "pycryptosat",
+    "pygame": "pygame-ce",
+}
+
+
+def require(module: str, purpose: str, otherwise: str = "") -> Any:
+    """Import `module`, or say that `purpose` needs it, and what to do `otherwise`."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        package = PACKAGES[module]
+        if error.name == module:
+            problem = f"is not installed. To install it:\n  {_install_command(package)}"
+        else:
+            problem = f"is installed but does not load: {error}"
+        message = f"{purpose} needs {package}, which {problem}\n{otherwise}"
+        raise CircuitError(message.rstrip()) from None
+
+
+def _install_command(package: str) -> str:
+    """One that works from any folder, with no clone, whether or not the environment is active."""
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    if find_spec("pip"):
+        return f"{python} -m pip install {package}"
+    return f"uv pip install --python {python} {package}"  # uv makes environments without pip
