@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-
 from circuitnet.formats.blif.model import Built, build
 from circuitnet.formats.blif.statements import Model, find_models
+from circuitnet.formats.hierarchy import check_copies, count_copies
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problem, Source, listing, suggest
 from circuitnet.system.collector import collector_paused
@@ -38,12 +37,15 @@ def _models(text: str, source: Source) -> dict[str, Model]:
 
 def _circuits(models: dict[str, Model], names: list[str]) -> list[Circuit]:
     built: dict[str, Built] = {}
-    for model in _parts_first(models, names):
+    order = _parts_first(models, names)
+    copies = count_copies({m.name: [words[1] for _, words, _ in m.calls] for m in order})
+    for model in order:
         built[model.name] = build(model, models, built)
+        check_copies(built[model.name].module.circuit, copies[model.name], model.line)
     return [built[name].module.top() for name in names]
 
 
-def _parts_first(models: dict[str, Model], names: list[str]) -> Iterable[Model]:
+def _parts_first(models: dict[str, Model], names: list[str]) -> list[Model]:
     done: dict[str, Model] = {}
     for name in names:
         path = {name: iter(models[name].calls)}
@@ -60,4 +62,4 @@ def _parts_first(models: dict[str, Model], names: list[str]) -> Iterable[Model]:
             else:
                 path.popitem()
                 done[caller] = models[caller]
-    return done.values()
+    return list(done.values())

@@ -9,6 +9,7 @@ from pathlib import Path
 from circuitnet.formats.hdl.folders import Folder, shipped_chip, shipped_folder
 from circuitnet.formats.hdl.parser import Chip, Part, parse_chip
 from circuitnet.formats.hdl.wiring import build, primitives
+from circuitnet.formats.hierarchy import check_copies, count_copies
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, suggest
 from circuitnet.model.limits import limits
@@ -72,17 +73,25 @@ class _Loader:
         if top.builtin:
             message = f"{top.name} is BUILTIN, so it is not built here; make it from PARTS"
             raise NotBuilt(Problem(message, top.source, top.builtin.line))
+        found = self._parts_first(top)
+        copies = count_copies({name: [p.name for p in w.chip.parts] for name, w in found.items()})
+        for name, waiting in found.items():
+            circuit = build(waiting.chip, self.circuits, waiting.problems)
+            check_copies(circuit, copies[name], waiting.chip.line)
+            self.circuits.setdefault(name, circuit)
+        return circuit
+
+    def _parts_first(self, top: Chip) -> dict[str, _Waiting]:
+        found: dict[str, _Waiting] = {}
         self._enter(top)
-        while True:
+        while self.path:
             waiting = next(reversed(self.path.values()))
             if (part := next(waiting.parts, None)) is None:
-                circuit = build(waiting.chip, self.circuits, waiting.problems)
-                self.circuits.setdefault(self.path.popitem()[0], circuit)
-                if not self.path:
-                    return circuit
-            elif part.name not in self.circuits:
+                found[self.path.popitem()[0]] = waiting
+            elif part.name not in self.circuits and part.name not in found:
                 with waiting.problems.at(part.line):
                     self._find(part.name)
+        return found
 
     def _enter(self, chip: Chip) -> None:
         limits.check("hierarchy_depth", len(self.path), "levels of hierarchy")

@@ -12,6 +12,7 @@ from pyslang import ast
 
 from circuitnet.formats.clocks import TRISTATE, Module
 from circuitnet.formats.exclusive_or import exclusive_or
+from circuitnet.formats.hierarchy import check_copies, count_copies
 from circuitnet.formats.verilog.blocks import (
     add_always,
     add_initial,
@@ -60,10 +61,22 @@ class Built:
         return {node - FIRST_INPUT for node in nodes}
 
 
-def build(design: Design, body: Any, built: dict[Any, Built]) -> Task[Built]:
+def build(design: Design, body: Any, built: dict[Any, Built]) -> Built:
     """The module with this body. `built` keeps those that have been made."""
-    if body not in built:
-        built[body] = yield _Builder(design, body, built).build()
+    builders: dict[Any, _Builder] = {}
+
+    def find(body: Any) -> Task[None]:
+        if body not in built and body not in builders:
+            builder = _Builder(design, body, built)
+            for part in builder.parts:
+                yield find(part)
+            builders[body] = builder
+
+    run(find(body))
+    copies = count_copies({part: builder.parts for part, builder in builders.items()})
+    for part in list(builders):
+        built[part] = builders.pop(part).build()
+        check_copies(built[part].module.circuit, copies[part], design.line_of(part.location))
     return built[body]
 
 
@@ -74,17 +87,17 @@ class _Builder:
         self.nets, self.gates = self.signals.nets, self.signals.gates
         self.procedures = Procedures(self.signals, body, design.line_of)
         self.expressions = self.procedures.expressions
+        self.names, self.start, self.logic = self._survey()
+        self.parts = [
+            member.canonicalBody or member.body
+            for member in self.logic
+            if type(member) is ast.InstanceSymbol and member.definition.name not in design.cells
+        ]
 
-    def build(self) -> Task[Built]:
-        names, start, logic = self._survey()
+    def build(self) -> Built:
+        names, start, logic = self.names, self.start, self.logic
         ports = ports_of(self.body, self.procedures, self.design.line_of)
         places = self._finish(lambda: declare(self.signals, ports, names.keys() | _names(ports)))
-        for member in logic:
-            if (
-                type(member) is ast.InstanceSymbol
-                and member.definition.name not in self.design.cells
-            ):
-                yield build(self.design, member.canonicalBody or member.body, self.built)
         for member in start:
             self._add(member, self._initial)
         for member in logic:

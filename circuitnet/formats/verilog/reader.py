@@ -10,7 +10,6 @@ from typing import Any
 
 from circuitnet.formats.verilog.modules import Built, build
 from circuitnet.formats.verilog.parsing import SHALLOW, Design
-from circuitnet.formats.verilog.tasks import run
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problem, Source, listing, suggest
 from circuitnet.model.limits import limits
@@ -47,7 +46,7 @@ def _read(text: str, source: Source, choose: Callable[[Design], list[Any]]) -> l
         built: dict[Any, Built] = {}
         if not (bodies := choose(design)):
             raise CircuitError(Problem("every module is used by another, so name the top", source))
-        return [run(build(design, body, built)).module.top() for body in bodies]
+        return [build(design, body, built).module.top() for body in bodies]
 
     def parse() -> list[Circuit]:
         design = Design(text, source)
