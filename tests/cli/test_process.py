@@ -44,6 +44,30 @@ def test_a_full_disk_is_reported(arguments):
     assert done.returncode == 2
 
 
+def test_a_command_runs_with_standard_output_closed():
+    done = subprocess.run(["sh", "-c", '"$@" >&-', "sh", *COMMAND, "table", "xor"], **PIPES)
+    assert (done.stderr, done.returncode) == (b"", 0)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "run xor --random 9 -o kept.csv",
+        "run xor --random 9 --vcd kept.vcd",
+        "convert xor kept.aig",
+        "draw xor -o kept.html",
+        "test xor_perceptrons --junit kept.xml",
+    ],
+)
+def test_a_file_that_does_not_fit_leaves_the_old_one_and_no_other(tmp_path, arguments):
+    old = tmp_path / arguments.split()[-1]
+    old.write_text("old")
+    capped = ["sh", "-c", 'ulimit -f 0; "$@"', "sh", *COMMAND, *arguments.split()]
+    done = subprocess.run(capped, **PIPES, text=True, cwd=tmp_path)
+    assert (done.stderr, done.returncode) == (f"cannot write {old.name}: File too large\n", 2)
+    assert (list(tmp_path.iterdir()), old.read_text()) == ([old], "old")
+
+
 def test_names_that_the_terminal_cannot_show_are_spelled_out(tmp_path):
     (tmp_path / "k.cnet").write_text("circuit k(a) -> 합\n  합 = a\n", encoding="utf-8")
     latin = os.environ | {"PYTHONIOENCODING": "latin-1"}
