@@ -13,14 +13,14 @@ from circuitnet.formats.blif.tables import read_table
 from circuitnet.formats.clocks import LATCHES, Module
 from circuitnet.formats.covers import add_cover
 from circuitnet.formats.wiring import Key, Wiring
-from circuitnet.formats.word_cells import (
+from circuitnet.formats.yosys.bit_cells import Cell, yosys_cell
+from circuitnet.formats.yosys.word_cells import (
     REGISTER_PINS,
     WordCell,
     register_bit,
     word_cell,
     word_part,
 )
-from circuitnet.formats.yosys_cells import Cell, yosys_cell
 from circuitnet.logic.covers import Cover
 from circuitnet.model.circuit import FIRST_INPUT, UNKNOWN
 from circuitnet.model.errors import CircuitError, Problems, listing, suggest

@@ -23,7 +23,7 @@ from circuitnet.formats.cnet.syntax import (
     Step,
     Target,
 )
-from circuitnet.formats.widths import WidthInference
+from circuitnet.formats.cnet.widths import WidthInference
 from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, printable
 from circuitnet.model.netlist import wrong_width
 

@@ -7,8 +7,8 @@ from typing import Any
 from circuitnet.formats.verilog.expressions import digits_of
 from circuitnet.formats.verilog.gates import Bits, bit_of
 from circuitnet.formats.verilog.signals import Signals
-from circuitnet.formats.word_cells import REGISTER_PINS, register_bit
-from circuitnet.formats.yosys_cells import Cell, yosys_cell
+from circuitnet.formats.yosys.bit_cells import Cell, yosys_cell
+from circuitnet.formats.yosys.word_cells import REGISTER_PINS, register_bit
 
 
 def add_cells(signals: Signals, instance: Any, inputs: dict[str, Bits]) -> list[int]:

@@ -27,7 +27,7 @@ from circuitnet.formats.verilog.parsing import Design
 from circuitnet.formats.verilog.procedures import Procedures
 from circuitnet.formats.verilog.signals import Signals
 from circuitnet.formats.verilog.tasks import Task, run
-from circuitnet.formats.yosys_cells import yosys_cell
+from circuitnet.formats.yosys.bit_cells import yosys_cell
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.gates import BUFFER, NOT, TWO_INPUT_GATES, gate

@@ -12,8 +12,8 @@ from pyslang import ast, parsing, syntax
 
 from circuitnet.formats.clocks import TRISTATE
 from circuitnet.formats.verilog.macros import check_macros
-from circuitnet.formats.word_cells import definition, word_cell
-from circuitnet.formats.yosys_cells import yosys_cell
+from circuitnet.formats.yosys.bit_cells import yosys_cell
+from circuitnet.formats.yosys.word_cells import definition, word_cell
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, printable, suggest
 from circuitnet.model.limits import limits
 from circuitnet.system.files import reading

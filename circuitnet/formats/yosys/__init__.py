@@ -1,0 +1,1 @@
+"""The cells that Yosys leaves in the BLIF and Verilog that it writes."""
