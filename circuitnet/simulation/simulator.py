@@ -118,11 +118,13 @@ class Simulator:
         self._vectors().packed(words, np.asarray(out), self.options)
         return out
 
-    def run(self, cycles: int, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
+    def run(self, cycles: int | None = None, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
         """Hold the inputs, by default the last ones, and return the last cycle's outputs."""
         return self._hold(cycles, inputs, named)
 
-    def record(self, cycles: int, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
+    def record(
+        self, cycles: int | None = None, inputs: Any = None, /, **named: Any
+    ) -> dict[str, Any]:
         """As `run`, but return every cycle's outputs."""
         return self._hold(cycles, inputs, named, every=True)
 
@@ -165,8 +167,13 @@ class Simulator:
         return State.at_reset(self.circuit)
 
     def _hold(
-        self, cycles: int, inputs: Any, named: Any, *, every: bool = False, clock: bool = True
+        self, cycles: Any, inputs: Any, named: Any, *, every: bool = False, clock: bool = True
     ) -> dict[str, Any]:
+        # The arguments are positional so that a port can have any name; these are their keywords.
+        if cycles is None:
+            cycles = named.pop("cycles", None)
+        if "inputs" in named and named["inputs"] is None:
+            del named["inputs"]
         if not isinstance(cycles, int | np.integer) or cycles < 1:
             raise CircuitError(f"cycles is a whole number from 1, not {cycles!r}")
         again = inputs is None and not named

@@ -21,6 +21,10 @@ def stimulus(circuit: Circuit, inputs: Any, named: Mapping[str, object]) -> dict
 def by_port(circuit: Circuit, inputs: Any, named: Mapping[str, object]) -> Mapping[str, object]:
     """What was given, if that is something for each port and nothing else."""
     given = named if inputs is None else _merge(inputs, named)
+    if "inputs" in given and _is_all_inputs(given["inputs"]):
+        others = dict(given)
+        mapping = others.pop("inputs")
+        given = others if mapping is None else _merge(mapping, others)
     if given.keys() != circuit.input_nodes.spans.keys():
         raise _mismatch(circuit, given)
     return given
@@ -28,6 +32,11 @@ def by_port(circuit: Circuit, inputs: Any, named: Mapping[str, object]) -> Mappi
 
 def on_gpu(value: object) -> bool:
     return hasattr(value, "__cuda_array_interface__")
+
+
+def _is_all_inputs(value: object) -> bool:
+    """Whether `inputs=value` is the argument of that name: no port's value can be one of these."""
+    return value is None or isinstance(value, Mapping) or hasattr(value, "columns")
 
 
 def _merge(inputs: Any, named: Mapping[str, object]) -> dict[str, object]:
