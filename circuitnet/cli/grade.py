@@ -12,6 +12,7 @@ import click
 from circuitnet.cli import FAILED, FINE
 from circuitnet.engine.threads import usable_cores
 from circuitnet.model.errors import CircuitError, printable
+from circuitnet.simulation.alignment import pad, widths_of
 from circuitnet.simulation.rows import csv_name
 from circuitnet.system.files import writing
 from circuitnet.system.progress import ProgressBar
@@ -62,7 +63,7 @@ def command(
         for folder in folders
         for script in scripts
     ]
-    room = [max(len(printable(row[k])) for row in [_HEADINGS, *names]) for k in (0, 1)]
+    room = widths_of([list(map(printable, row)) for row in [_HEADINGS[:2], *names]])
     rows: list[list[str]] = []
     graded = grade_all(work, timeout, jobs or min(usable_cores(), _MOST_JOBS))
     with ProgressBar() as bar, bar.printing(), closing(graded):
@@ -100,7 +101,8 @@ def _cells(grade: Grade) -> list[str]:
 
 def _line(row: Sequence[str], room: Sequence[int]) -> str:
     folder, test, result, nands, reason = map(printable, row)
-    return f"{folder:{room[0]}}  {test:{room[1]}}  {result:7}  {nands:>7}  {reason}".rstrip()
+    folder, test = pad(folder, room[0], left=True), pad(test, room[1], left=True)
+    return f"{folder}  {test}  {result:7}  {nands:>7}  {reason}".rstrip()
 
 
 def _write(path: str, rows: list[list[str]]) -> None:

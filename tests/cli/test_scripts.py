@@ -127,6 +127,15 @@ def test_each_student_s_fault_stays_in_its_own_row(cli):
         assert [row[2:4] for row in rows] == [["error", ""], ["fail", "3"], ["pass", "4"], weak]
 
 
+def test_the_columns_line_up_whatever_script_a_student_s_name_is_in(cli):
+    write({"t/Xor.tst": XOR, "t/Xor.cmp": XOR_ROWS})
+    for name in ("ada", "김민준서"):  # each of these letters fills two cells
+        write_chips(Path(name))
+    out = cli("grade", "ada", "김민준서", "--tests", "t", "--jobs", "1").out
+    starts = [line.partition("Xor")[0] for line in out.splitlines()[1:3]]
+    assert starts == ["ada       ", "김민준서  "]
+
+
 def test_a_row_that_hangs_is_stopped_and_the_next_one_runs(cli):
     write({"t/A.tst": "load Bit.hdl, repeat 999999999999 { eval; }"})
     write({"t/Xor.tst": XOR, "t/Xor.cmp": XOR_ROWS})
