@@ -182,3 +182,10 @@ def test_flip_flops_moved_round_a_loop_are_equal_unless_a_rare_case_differs(step
     circuits = pair("circuit c(x[32]) -> y[32]\n {}", "s, _ = adder(y, x)\n y = dff(s)", step)
     both = Machine.of(Pairing.of(*circuits, "name"), NEVER)
     assert signals_correspond(both, depth, NEVER) == equal
+
+
+def test_unrolling_reads_the_latest_write_to_a_word():
+    header = "circuit f(d[2], w) -> y[2]\n"
+    ram, register = (cn.parse(header + y) for y in ("y = ram([0], d, w)", "y = register(d, w)"))
+    pairing = Pairing.of(ram, register, "name")
+    assert check_cycles(pairing, 0, 4, NEVER) is None

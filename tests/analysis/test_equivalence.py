@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import circuitnet as cn
 from benchmarks.equivalence import row_by_row_multiplier
-from circuitnet.analysis.equivalence import deciding, exhausting, sat_sweeping, sweeping
+from circuitnet.analysis.equivalence import deciding, exhausting, sat_sweeping, sweeping, windows
 from circuitnet.analysis.equivalence.miter import Differs, Miter
 from circuitnet.analysis.equivalence.sweeping import Sweep
 from circuitnet.logic.aig import Aig
@@ -239,3 +239,12 @@ def test_a_public_circuit_equals_its_rewrites(corpus, program, tmp_path, name):
     circuit = cn.load(original)
     assert cn.equivalent(circuit, cn.load(tmp_path / "out.aig"))
     assert cn.equivalent(circuit, cn.to_nand(circuit))
+
+
+@pytest.mark.parametrize("equal", [windows.equal_nearby, windows.equal_on_wide_cut])
+def test_a_window_tells_a_signal_from_its_opposite(equal):
+    aig = Aig(3)
+    a, b, c = aig.inputs
+    one, other = aig.both(aig.both(a, b), c), aig.both(a, aig.both(b, c))
+    assert equal(aig, one, other)
+    assert not equal(aig, one, other ^ 1)

@@ -58,3 +58,12 @@ def test_a_large_machine_with_wide_ports_and_words(compiled, runs):
     inputs = random_inputs(circuit, (30, *runs))
     expected = cn.Simulator(circuit, "layers").simulate(inputs)
     np.testing.assert_equal(cn.Simulator(circuit, compiled).simulate(inputs), expected)
+
+
+@pytest.mark.parametrize("runs", [(), (3,)])
+def test_settling_writes_no_memory(compiled, runs):
+    ram = cn.parse("circuit f(a[2], d[8], w) -> y[8]\ny = ram(a, d, w)")
+    simulator = cn.Simulator(ram, compiled)
+    simulator.simulate(a=np.ones((1, *runs), int), d=7, w=1)
+    simulator.settle(a=1, d=9, w=1)
+    assert (simulator.memory("y") == [0, 7, 0, 0]).all()

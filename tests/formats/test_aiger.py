@@ -148,3 +148,19 @@ def test_a_latch_starts_at_its_reset_value(data):
     assert simulator.peek("phase") == 1
     cycles = [list(simulator.run(1).values()) for _ in range(3)]
     assert cycles == [[0, 1, 0], [1, 0, 1], [0, 1, 1]]
+
+
+def test_a_latch_that_resets_to_itself_is_written_back_so(tmp_path):
+    cn.save(aag("aag 1 0 1 1 0|2 3 2|2|"), tmp_path / "latch.aag")
+    assert (tmp_path / "latch.aag").read_text().splitlines()[1] == "2 3 2"
+
+
+@pytest.mark.parametrize("distance", [127, 128, 129, 16383, 16384, 16385])
+def test_a_step_at_the_edge_of_a_byte_is_written_right(tmp_path, distance):
+    inputs = distance // 2 + 2
+    own = 2 * inputs + 2
+    head = f"aig {inputs + 1} {inputs} 0 1 1\n{own}\n".encode()
+    data = head + step(distance) + step(own - distance - 2)
+    (tmp_path / "far.aig").write_bytes(data)
+    cn.save(cn.load(tmp_path / "far.aig"), tmp_path / "again.aig")
+    assert (tmp_path / "again.aig").read_bytes().startswith(data)

@@ -21,6 +21,8 @@ def pla(text):
         (".type fd;00 2;01 3;11 1", "0001"),
         (".type r;00 0;01 -", "0111"),
         (".type dr;00 0;01 -", "0011"),
+        (".type dr;00 0;01 2", "0011"),
+        (".type r", "1111"),
     ],
 )
 def test_the_function_is_the_on_set(body, table):

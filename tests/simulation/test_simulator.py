@@ -63,6 +63,17 @@ def test_each_type_is_taken_up_to_the_edge_of_the_port_and_no_further(engine, dt
 
 
 @every_engine
+@pytest.mark.parametrize("dtype", ["u1", "i2", "i8"])
+def test_a_value_too_large_is_found_wherever_it_lies(engine, dtype):
+    simulator = cn.Simulator(wire(3), engine)
+    for index in range(0, 1100, 7):
+        x = np.zeros(1100, dtype)
+        x[index] = 8
+        with pytest.raises(cn.CircuitError, match=f"is 8 at index {index}"):
+            simulator.simulate(x=x)
+
+
+@every_engine
 def test_shapes_are_kept_whatever_the_layout_and_scalars_broadcast(engine):
     a = np.arange(24_000).reshape(40, 30, 20)
     simulator = cn.Simulator(adder(16), engine)
