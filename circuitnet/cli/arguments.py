@@ -41,6 +41,11 @@ def read_inputs(values: Iterable[str]) -> dict[str, int]:
     return inputs
 
 
+def check_timeout(timeout: float) -> None:
+    if not timeout > 0:
+        raise CircuitError(f"--timeout is a number of seconds above 0, not {timeout:g}")
+
+
 def find_apart_from(output: str, spec: str, top: str | None) -> Circuit:
     """Find a circuit, and refuse an `output` that is, under any name, a file that it came from."""
     with sparing_inputs(output):

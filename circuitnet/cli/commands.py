@@ -11,7 +11,8 @@ import click
 
 from circuitnet import __version__
 from circuitnet.cli import BAD_INPUT, FINE, INTERRUPTED, PIPE_CLOSED
-from circuitnet.model.errors import CircuitError, CircuitWarning, printable
+from circuitnet.cli.messages import complain
+from circuitnet.model.errors import CircuitError, CircuitWarning
 
 # Each is the function `command` in the module of its name.
 NAMES = (
@@ -94,13 +95,3 @@ def execute(arguments: Sequence[str]) -> int:
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
     complain(f"warning: {message}")
-
-
-def complain(error: object) -> None:
-    """Print to standard error."""
-    click.echo(harmless(error), err=True)
-
-
-def harmless(message: object) -> str:
-    """Lines of text, in which no file name or other text of a user's can steer the terminal."""
-    return "\n".join(map(printable, str(message).split("\n")))

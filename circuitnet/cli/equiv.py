@@ -12,7 +12,7 @@ from circuitnet.cli import FAILED, FINE, UNDECIDED, arguments
 from circuitnet.engine.runner import ENGINES
 from circuitnet.formats.lookup import find
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.errors import CircuitError, plural, printable
+from circuitnet.model.errors import plural, printable
 from circuitnet.simulation.radix import assignments, spell_value
 from circuitnet.system.progress import ProgressBar
 
@@ -64,8 +64,7 @@ def command(
     """
     if len(tops) > 2:
         raise click.UsageError("give --top once for both circuits, or once for each")
-    if not timeout > 0:
-        raise CircuitError(f"--timeout is a number of seconds above 0, not {timeout:g}")
+    arguments.check_timeout(timeout)
     deadline = time.monotonic() + timeout
     with ProgressBar() as bar, bar.timing(f"comparing, for up to {timeout:g} s", timeout):
         a, b = find(first, tops[0] if tops else None), find(second, tops[-1] if tops else None)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from circuitnet.cli import FAILED, FINE
+from circuitnet.cli import FAILED, FINE, arguments
 from circuitnet.engine.threads import usable_cores
 from circuitnet.model.errors import CircuitError, printable
 from circuitnet.simulation.alignment import pad, widths_of
@@ -51,8 +51,7 @@ def command(
     Example:
       circuitnet grade ada --tests projects --shipped-parts --csv marks.csv
     """
-    if not timeout > 0:
-        raise CircuitError(f"--timeout is a number of seconds above 0, not {timeout:g}")
+    arguments.check_timeout(timeout)
     if table is not None:
         refuse_as_output(table)
     allowed = None if only is None else read_primitives(only)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from circuitnet.cli import FAILED, FINE
-from circuitnet.cli.commands import complain, harmless
+from circuitnet.cli.messages import complain, harmless
 from circuitnet.formats.files import format_of, save
 from circuitnet.model.errors import CircuitError, listing, plural, printable
 from circuitnet.system.files import sparing_inputs, writing

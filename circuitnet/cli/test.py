@@ -12,7 +12,7 @@ from pathlib import Path, PureWindowsPath
 import click
 
 from circuitnet.cli import BAD_INPUT, FAILED, FINE, arguments
-from circuitnet.cli.commands import complain, harmless
+from circuitnet.cli.messages import complain, harmless
 from circuitnet.formats.files import load_all
 from circuitnet.formats.lookup import examples, find
 from circuitnet.model.circuit import Circuit
