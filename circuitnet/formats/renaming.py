@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 
 from circuitnet.formats.ports import BIT, Namer
 from circuitnet.model.circuit import Circuit
@@ -81,7 +81,7 @@ def in_ascii(name: str) -> str:
     return name if name.isascii() else "".join(c if c.isascii() else f"u{ord(c):04x}" for c in name)
 
 
-def bit_names(names: Sequence[str], widths: Iterable[int]) -> list[str]:
+def bit_names(names: Iterable[str], widths: Iterable[int]) -> list[str]:
     """`a[0]`, `a[1]`, ... for a bus, and `a` itself for one bit."""
     return [
         name if width == 1 else f"{name}[{bit}]"

@@ -13,6 +13,7 @@ from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from circuitnet.formats.renaming import bit_names
 from circuitnet.learn import plane
 from circuitnet.learn.fit import Fit
 from circuitnet.learn.network import with_margin
@@ -100,7 +101,7 @@ def _fit_panels(fit: Fit) -> Iterator[Panel]:
 
 def _planes(circuit: Circuit, fit: Fit | None = None) -> Iterator[Panel]:
     circuit.refuse_clocked("no plane can show them; circuitnet.draw shows any circuit")
-    inputs, outputs = (_bit_names(ports) for ports in (circuit.inputs, circuit.outputs))
+    inputs, outputs = (bit_names(side, side.values()) for side in (circuit.inputs, circuit.outputs))
     if len(inputs) != 2 or not 0 < len(outputs) <= _MOST_OUTPUTS:
         raise CircuitError(
             f"a plot needs 2 input bits and 1 to {_MOST_OUTPUTS} output bits, but {circuit.title}"
@@ -150,14 +151,6 @@ def _corner_outputs(circuit: Circuit) -> dict[tuple[int, ...], list[int]]:
             values.append(circuit.neuron(node)(*(values[s] for s in circuit.reads(node))))
         found[corner] = [values[node] for node in circuit.output_nodes.nodes]
     return found
-
-
-def _bit_names(ports: dict[str, int]) -> list[str]:
-    return [
-        name if width == 1 else f"{name}[{bit}]"
-        for name, width in ports.items()
-        for bit in range(width)
-    ]
 
 
 def _weights(fit: Fit, axes: Axes) -> None:

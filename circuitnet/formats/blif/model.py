@@ -6,12 +6,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from circuitnet.formats.blif.statements import Model, Statement, stray_text
 from circuitnet.formats.blif.tables import read_table
 from circuitnet.formats.clocks import LATCHES, Module
 from circuitnet.formats.covers import add_cover
+from circuitnet.formats.renaming import bit_names
 from circuitnet.formats.wiring import Key, Wiring
 from circuitnet.formats.yosys.bit_cells import Cell, yosys_cell
 from circuitnet.formats.yosys.word_cells import (
@@ -22,6 +22,7 @@ from circuitnet.formats.yosys.word_cells import (
     word_part,
 )
 from circuitnet.logic.covers import Cover
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import FIRST_INPUT, UNKNOWN
 from circuitnet.model.errors import CircuitError, Problems, listing, suggest
 from circuitnet.model.neuron import Neuron
@@ -191,10 +192,7 @@ class _Builder:
         else:
             part = word_part(name, widths, values)
             wanted = {**part.inputs, **part.outputs}
-        bits = {
-            pin: [f"{pin}[{at}]" for at in range(width)] if width > 1 else [pin]
-            for pin, width in wanted.items()
-        }
+        bits = {pin: bit_names([pin], [width]) for pin, width in wanted.items()}
         known = {bit for bus in bits.values() for bit in bus}
         _check_pins(name, pins, known, known - pins.keys())
         signals = {pin: [pins[bit] for bit in bus] for pin, bus in bits.items()}
