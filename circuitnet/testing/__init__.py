@@ -1,1 +1,1 @@
-"""Running the tests that netlists carry."""
+"""Testing circuits: by their own `test` lines, by tables, and by nand2tetris scripts."""

@@ -50,10 +50,10 @@ def check_lines(circuit: Circuit, progress: Progress = quietly) -> Result:
 
 def failures(circuit: Circuit, progress: Progress = quietly) -> list[Failure]:
     """The circuit's own test lines that do not hold, in order."""
-    return list(_Session(circuit, progress).failures()) if circuit.tests else []
+    return list(_Runner(circuit, progress).failures()) if circuit.tests else []
 
 
-class _Session:
+class _Runner:
     """Short lines run together, as arrays. A long one holds its inputs, a block at a time."""
 
     def __init__(self, circuit: Circuit, progress: Progress) -> None:
