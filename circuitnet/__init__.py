@@ -82,15 +82,18 @@ if TYPE_CHECKING:
     from circuitnet.transforms.regrouping import regroup as regroup
     from circuitnet.transforms.two_layer import two_layer as two_layer
 else:
+    from circuitnet.system.forks import no_fork as _no_fork
+
     __all__ = sorted([*_PACKAGES, *(name for names in _HOMES.values() for name in names)])
 
     def __getattr__(name):
-        if name in _PACKAGES:
-            return import_module(f"{__name__}.{name}")
-        for home, names in _HOMES.items():
-            if name in names:
-                globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
-                return globals()[name]
+        with _no_fork:
+            if name in _PACKAGES:
+                return import_module(f"{__name__}.{name}")
+            for home, names in _HOMES.items():
+                if name in names:
+                    globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
+                    return globals()[name]
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
     def __dir__():

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -17,6 +16,7 @@ from circuitnet.diagrams.rendering import render
 from circuitnet.diagrams.scene import Scene
 from circuitnet.diagrams.selection import select
 from circuitnet.diagrams.views import Expand, Labels, choose, labels_for
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.netlist import as_circuit

@@ -16,9 +16,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 from typing import Literal
 
+from circuitnet.model.caching import cached_property
 from circuitnet.model.indexing import Indices
 
 # An echo repeats a signal by name where a link would otherwise have to run from right to left.

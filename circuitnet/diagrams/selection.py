@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from circuitnet.diagrams.lettering import short
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import FIRST_INPUT, Circuit, Memory
 from circuitnet.model.errors import CircuitError, listing, plural
 from circuitnet.model.indexing import Indices

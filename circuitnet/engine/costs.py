@@ -13,6 +13,7 @@ import numpy as np
 from circuitnet.engine.uncompiled import vectors_a_call
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.neuron import Neuron
+from circuitnet.system.forks import no_fork
 
 
 class Cost(NamedTuple):
@@ -67,7 +68,8 @@ def compiled_costs(gates: float, bits: int) -> dict[str, Cost]:
 
 def for_this_processor(costs: dict[str, Cost]) -> dict[str, Cost]:
     """The rates above are for AVX-512. Asking about the processor starts LLVM."""
-    from circuitnet.engine.machine import Processor
+    with no_fork:
+        from circuitnet.engine.machine import Processor
 
     if Processor.host().has_avx512:
         return costs

@@ -3,21 +3,15 @@
 from __future__ import annotations
 
 import os
-import threading
 import weakref
 from dataclasses import dataclass
 from functools import cache
 
 import llvmlite.binding as llvm
 
-_GPU = "nvptx64-nvidia-cuda"
+from circuitnet.system.forks import no_fork
 
-# Held across a fork, so that no child inherits LLVM in the middle of another thread's call.
-_busy = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_busy.acquire, after_in_parent=_busy.release, after_in_child=_busy.release
-    )
+_GPU = "nvptx64-nvidia-cuda"
 
 
 @dataclass(frozen=True)
@@ -43,7 +37,7 @@ class Processor:
 
 @cache
 def _host(allow_avx512: bool) -> Processor:
-    with _busy:
+    with no_fork:
         llvm.initialize_native_target()
         llvm.initialize_native_asmprinter()
         llvm.initialize_native_asmparser()
@@ -57,7 +51,7 @@ class Code:
     """Compiled functions. Their addresses are good for only as long as this object lives."""
 
     def __init__(self, processor: Processor) -> None:
-        with _busy:
+        with no_fork:
             # Level 1 selects instructions well; more, or any IR pass, only adds compile time.
             machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(
                 cpu=processor.name, features=processor.features, opt=1, jit=True
@@ -70,7 +64,7 @@ class Code:
 
     def add(self, name: str, text: str) -> int:
         """Compile a module, and return the address of its function `name`."""
-        with _busy:
+        with no_fork:
             self._engine.add_module(self._parse(text))
             self._engine.finalize_object()
             return int(self._engine.get_function_address(name))
@@ -83,7 +77,7 @@ class Code:
 
 def to_ptx(text: str) -> str:
     """A module as PTX, which a driver compiles for any GPU from Turing on."""
-    with _busy:
+    with no_fork:
         llvm.initialize_all_targets()
         llvm.initialize_all_asmprinters()
         machine = llvm.Target.from_triple(_GPU).create_target_machine(cpu="sm_75", opt=1)

@@ -17,6 +17,7 @@ from circuitnet.logic.lowering import graph_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing, suggest
 from circuitnet.model.indexing import Indices
+from circuitnet.system.forks import no_fork
 
 if TYPE_CHECKING:
     from circuitnet.engine.compiled import Compiled
@@ -46,7 +47,8 @@ class Options:
         if threads is not None and (not isinstance(threads, Integral) or threads < 1):
             raise CircuitError(f"threads is a whole number from 1, or None, not {threads!r}")
         if engine == "cuda":
-            from circuitnet.engine.cuda.device import cupy
+            with no_fork:
+                from circuitnet.engine.cuda.device import cupy
 
             cupy()
 
@@ -62,10 +64,12 @@ E = TypeVar("E", bound=Engine | ClockedEngine)
 def compiled(name: str, aig: Aig, outputs: Sequence[int]) -> Compiled | Cuda:
     """The engine `tape`, `jit` or `cuda` for some literals of a graph."""
     if name == "cuda":
-        from circuitnet.engine.cuda.engine import Cuda
+        with no_fork:
+            from circuitnet.engine.cuda.engine import Cuda
 
         return Cuda(aig, outputs)
-    from circuitnet.engine.compiled import Compiled
+    with no_fork:
+        from circuitnet.engine.compiled import Compiled
 
     return Compiled(name, aig, outputs)
 
@@ -83,7 +87,8 @@ def one_run(circuit: Circuit, nodes: Indices) -> Runner[OneRunEngine]:
     def build(name: str) -> OneRunEngine:
         if name == "layers":
             return UncompiledCycles(circuit, nodes)
-        from circuitnet.engine.one_run import OneRun
+        with no_fork:
+            from circuitnet.engine.one_run import OneRun
 
         return OneRun(name, circuit, nodes)
 
@@ -94,7 +99,8 @@ def many_runs(circuit: Circuit, nodes: Indices) -> Runner[ClockedEngine]:
     def build(name: str) -> ClockedEngine:
         if name == "layers":
             return UncompiledCycles(circuit, nodes)
-        from circuitnet.engine.many_runs import ManyRuns
+        with no_fork:
+            from circuitnet.engine.many_runs import ManyRuns
 
         return ManyRuns(name, circuit, nodes)
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Circuit, Memory
 from circuitnet.model.limits import limits
 from circuitnet.model.values import Array

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
+from circuitnet.model.caching import cached_property
 from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, Problem, Source, listing, plural
 from circuitnet.model.limits import limits
 from circuitnet.model.values import Array, to_bits, whole

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from circuitnet.learn.examples import Examples
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, plural
 from circuitnet.model.values import Array

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, fields
-from functools import cached_property
 from importlib import import_module
 from types import MappingProxyType
 from typing import Any
@@ -13,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from circuitnet.model.caching import cached_property
 from circuitnet.model.errors import CircuitError, Source, plural
 from circuitnet.model.indexing import Indices, Starts, starts_of
 from circuitnet.model.layering import layers_of

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import islice
 from types import TracebackType
+
+from circuitnet.model.caching import cached_property
 
 MOST_PROBLEMS = 20
 _LONGEST_QUOTE = 200

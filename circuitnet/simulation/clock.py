@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ import numpy as np
 from circuitnet.engine.interface import ClockedEngine, Field, OneRunEngine
 from circuitnet.engine.runner import Options, Runner, many_runs, one_run
 from circuitnet.engine.state import State
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.indexing import Indices
 from circuitnet.simulation.columns import Inputs, Results

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from circuitnet.engine.runner import Options
 from circuitnet.engine.state import State
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, plural
 from circuitnet.model.limits import limits

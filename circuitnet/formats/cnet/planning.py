@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from circuitnet.formats.cnet.calls import (
     UNKNOWN,
@@ -24,6 +23,7 @@ from circuitnet.formats.cnet.syntax import (
     Target,
 )
 from circuitnet.formats.cnet.widths import WidthInference
+from circuitnet.model.caching import cached_property
 from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, printable
 from circuitnet.model.netlist import wrong_width
 

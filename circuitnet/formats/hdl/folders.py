@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
 
 from circuitnet.formats.files import load, load_all
 from circuitnet.formats.lookup import examples
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing
 from circuitnet.system.files import reading

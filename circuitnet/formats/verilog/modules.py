@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,6 +28,7 @@ from circuitnet.formats.verilog.procedures import Procedures
 from circuitnet.formats.verilog.signals import Signals
 from circuitnet.formats.verilog.tasks import Task, run
 from circuitnet.formats.yosys.bit_cells import yosys_cell
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.gates import BUFFER, NOT, TWO_INPUT_GATES, gate

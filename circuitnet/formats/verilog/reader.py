@@ -86,3 +86,5 @@ def _with_stack(size: int, job: Callable[[], list[Circuit]]) -> list[Circuit]:
         if not outcome.done():  # Ctrl-C reaches only the main thread, so hand it on
             ident, interrupt = ctypes.c_ulong(thread.ident or 0), KeyboardInterrupt
             ctypes.pythonapi.PyThreadState_SetAsyncExc(ident, ctypes.py_object(interrupt))
+            if thread.is_alive():  # if Python exits first, slang reports its objects as leaks
+                thread.join(0.5)
