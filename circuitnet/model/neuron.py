@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
-from itertools import compress
 from math import lcm
+from operator import mul
 from typing import Any
 
-import numpy as np
-
-from circuitnet.model.errors import CircuitError, plural
-from circuitnet.model.numbers import Number, exact, spell
-from circuitnet.model.values import check_range, common_shape, whole
+from circuitnet.model.caching import cached_property
+from circuitnet.model.numbers import Number, as_python, divided, exact_bias, exact_weights, scaled
+from circuitnet.model.values import neuron_inputs
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -31,13 +28,8 @@ class Neuron:
         *,
         threshold: Number | None = None,
     ) -> None:
-        if bias is not None and threshold is not None:
-            raise CircuitError("give a neuron a bias or a threshold, not both")
-        if isinstance(weights, str | Mapping | Set) or not np.iterable(weights):
-            raise CircuitError(f"weights are a list with a number for each input, not {weights!r}")
-        offset = -exact(0 if threshold is None else threshold) if bias is None else exact(bias)
-        object.__setattr__(self, "weights", tuple(map(exact, weights)))
-        object.__setattr__(self, "bias", offset)
+        object.__setattr__(self, "bias", exact_bias(bias, threshold))
+        object.__setattr__(self, "weights", exact_weights(weights))
 
     def __call__(self, *inputs: object) -> Any:
         """1 where the neuron fires and 0 where it does not, for bits or arrays of bits."""
@@ -45,13 +37,12 @@ class Neuron:
 
     def sum(self, *inputs: object) -> Any:
         """w·x + b, as a Fraction or an array of them."""
-        sums = self._scaled_sum(inputs)
-        if isinstance(sums, int):
-            return Fraction(sums, self.scale)
-        # A fraction is slow to make, and few of the sums differ.
-        distinct, places = np.unique(sums, return_inverse=True)
-        fractions = np.array([Fraction(n, self.scale) for n in distinct.tolist()], object)
-        return fractions[places].reshape(sums.shape)
+        return divided(self._scaled_sum(inputs), self.scale)
+
+    def _scaled_sum(self, inputs: tuple[object, ...]) -> Any:
+        w, b = self.integers
+        x = neuron_inputs(inputs, len(w), self.reach)
+        return sum(map(mul, w, x), b)  # w·x + b
 
     @cached_property
     def scale(self) -> int:
@@ -61,9 +52,7 @@ class Neuron:
     @cached_property
     def integers(self) -> tuple[tuple[int, ...], int]:
         """The weights and the bias times `scale`: the same neuron, in integers."""
-        *weights, bias = (
-            n.numerator * (self.scale // n.denominator) for n in (*self.weights, self.bias)
-        )
+        *weights, bias = scaled((*self.weights, self.bias), self.scale)
         return tuple(weights), bias
 
     @cached_property
@@ -71,23 +60,6 @@ class Neuron:
         """A bound on the size of any partial sum of `integers`."""
         weights, bias = self.integers
         return sum(map(abs, weights)) + abs(bias)
-
-    def _scaled_sum(self, inputs: tuple[object, ...]) -> Any:
-        weights, bias = self.integers
-        if len(inputs) != len(weights):
-            raise CircuitError(
-                f"this neuron has {plural(len(weights), 'input')}, not {len(inputs)}"
-            )
-        if all(type(x) is int and 0 <= x <= 1 for x in inputs):
-            return sum(compress(weights, inputs), bias)
-        bits = {f"x{i}": whole(x, f"input x{i}") for i, x in enumerate(inputs, 1)}
-        common_shape(bits)
-        safe = np.min_scalar_type(-self.reach - 1)
-        total: Any = bias
-        for weight, (name, x) in zip(weights, bits.items(), strict=True):
-            check_range(x, 1, f"input {name}")
-            total = total + weight * (x if isinstance(x, int) else x.astype(safe))
-        return total
 
     def __hash__(self) -> int:
         return self._hash
@@ -98,8 +70,4 @@ class Neuron:
         return hash(self.integers)
 
     def __repr__(self) -> str:
-        *weights, bias = (
-            repr(text) if "/" in text or len(text) > 15 else text
-            for text in map(spell, (*self.weights, self.bias))
-        )
-        return f"Neuron([{', '.join(weights)}], bias={bias})"
+        return f"Neuron([{', '.join(map(as_python, self.weights))}], bias={as_python(self.bias)})"

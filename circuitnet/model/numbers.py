@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable, Mapping, Set
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from numbers import Rational
@@ -11,6 +12,7 @@ import numpy as np
 
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.limits import limits
+from circuitnet.model.values import Array, Value
 
 Number = int | float | str | Fraction | Decimal | np.integer | np.floating | np.bool_
 
@@ -28,6 +30,36 @@ def exact(number: Number) -> Fraction:
         return _decimal(top) / _decimal(bottom) if slash else _decimal(top)
     except ZeroDivisionError:
         raise CircuitError(f"{number} divides by zero") from None
+
+
+def exact_weights(weights: Iterable[Number]) -> tuple[Fraction, ...]:
+    if isinstance(weights, str | Mapping | Set) or not np.iterable(weights):
+        raise CircuitError(f"weights are a list with a number for each input, not {weights!r}")
+    return tuple(map(exact, weights))
+
+
+def exact_bias(bias: Number | None, threshold: Number | None) -> Fraction:
+    """The bias, or minus the threshold, or 0 if neither is given."""
+    if threshold is None:
+        return exact(0 if bias is None else bias)
+    if bias is not None:
+        raise CircuitError("give a neuron a bias or a threshold, not both")
+    return -exact(threshold)
+
+
+def scaled(numbers: Iterable[Fraction], scale: int) -> list[int]:
+    """Each number times `scale`, which is a multiple of every denominator."""
+    return [number.numerator * (scale // number.denominator) for number in numbers]
+
+
+def divided(integers: Value, scale: int) -> Fraction | Array:
+    """The reverse, for an integer or an array of them."""
+    if isinstance(integers, int):
+        return Fraction(integers, scale)
+    # A fraction is slow to make, and few of the integers differ.
+    distinct, places = np.unique(integers, return_inverse=True)
+    fractions = np.array([Fraction(n, scale) for n in distinct.tolist()], object)
+    return fractions[places].reshape(integers.shape)
 
 
 def _decimal(text: str) -> Fraction:
@@ -69,3 +101,9 @@ def spell(number: Fraction) -> str:
     digits = f"{Decimal(abs(top) * 10**places // bottom):f}".rjust(places + 1, "0")
     point = len(digits) - places
     return "-" * (top < 0) + f"{digits[:point]}.{digits[point:]}".rstrip("0").rstrip(".")
+
+
+def as_python(number: Fraction) -> str:
+    """Python's source for the number: in quotes, unless a float is sure to hold it."""
+    text = spell(number)
+    return repr(text) if "/" in text or len(text) > 15 else text

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -149,6 +149,24 @@ def common_shape(values: Mapping[str, Value]) -> tuple[int, ...]:
             " arrays must have the same shape, and only single values are repeated"
         )
     return next(iter(shapes), ())
+
+
+def neuron_inputs(inputs: Sequence[Any], count: int, reach: int) -> Sequence[Any]:
+    """`count` checked bits or arrays of bits, in a type that holds any sum as large as `reach`."""
+    if len(inputs) != count:
+        raise CircuitError(f"this neuron has {plural(count, 'input')}, not {len(inputs)}")
+    for x in inputs:
+        if type(x) is not int or not 0 <= x <= 1:
+            return _bit_arrays(inputs, np.min_scalar_type(-reach - 1))
+    return inputs
+
+
+def _bit_arrays(inputs: Sequence[Any], dtype: np.dtype[Any]) -> list[Value]:
+    bits = {f"x{i}": whole(x, f"input x{i}") for i, x in enumerate(inputs, 1)}
+    common_shape(bits)
+    for name, x in bits.items():
+        check_range(x, 1, f"input {name}")
+    return [x if isinstance(x, int) else x.astype(dtype) for x in bits.values()]
 
 
 def to_bits(value: int, width: int) -> list[int]:

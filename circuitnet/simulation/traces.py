@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property
-from itertools import compress
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from circuitnet.engine.state import State
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Buses, Circuit, Memory
 from circuitnet.model.errors import CircuitError, plural, printable
 from circuitnet.model.gates import gate_name
@@ -83,7 +83,9 @@ class Trace:
 
     def sum(self, node: int) -> Fraction:
         """w·x + b of the neuron at `node`."""
-        return _sum(self.circuit.neuron(node), self.values[self.circuit.reads(node)].tolist())
+        bits = self.values[self.circuit.reads(node)].tolist()
+        total: Fraction = self.circuit.neuron(node).sum(*bits)
+        return total
 
     @cached_property
     def layers(self) -> dict[int, list[Step]]:
@@ -217,16 +219,11 @@ class Trace:
         )
 
 
-def _sum(neuron: Neuron, bits: Sequence[int]) -> Fraction:
-    weights, bias = neuron.integers
-    return Fraction(sum(compress(weights, bits)) + bias, neuron.scale)
-
-
 def _arithmetic(neuron: Neuron, bits: tuple[int, ...]) -> tuple[str, str, str]:
     """`nand`, `-0.5*1 - 0.5*0 + 0.7` and `0.2`."""
     products = [f"{spell(weight)}*{bit}" for weight, bit in zip(neuron.weights, bits, strict=True)]
     terms = " + ".join([*_few(products), spell(neuron.bias)]).replace("+ -", "- ")
-    return gate_name(neuron) or "neuron", terms, spell(_sum(neuron, bits))
+    return gate_name(neuron) or "neuron", terms, spell(neuron.sum(*bits))
 
 
 def _few(items: list[str]) -> list[str]:
