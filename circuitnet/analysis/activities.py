@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from circuitnet.analysis.totals import Once, total, vector_count
+from circuitnet.engine.bit_rows import slice_bits
 from circuitnet.engine.counting import CompiledCounter
 from circuitnet.engine.cuda.counting import CudaCounter
 from circuitnet.engine.interface import Field
@@ -19,7 +20,6 @@ from circuitnet.engine.sources import ACROSS_COLUMNS, Source
 from circuitnet.engine.state import State
 from circuitnet.engine.steps import BLOCK_VECTORS
 from circuitnet.engine.tally import Counter, Tally, block_bits
-from circuitnet.engine.uncompiled import slice_bits
 from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import lower_open
 from circuitnet.model.circuit import FIRST_INPUT, Circuit

@@ -2,31 +2,18 @@
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
+from circuitnet.engine.groups import arrange, stages_of
 from circuitnet.engine.state import first_contents, read_words
-from circuitnet.model.circuit import FIRST_INPUT, Circuit, Memory
-from circuitnet.model.indexing import Indices, starts_of
+from circuitnet.model.circuit import FIRST_INPUT, Circuit
+from circuitnet.model.indexing import Indices
 from circuitnet.model.values import Array
 
 Bits = NDArray[np.uint8]
-
-_SUM_TYPES = (np.int8, np.int16, np.int32, np.int64, object)
-
-
-class Group(NamedTuple):
-    """Neurons of one layer with equally many inputs, which numpy can evaluate together."""
-
-    rows: slice
-    sources: Array  # [fan-in, neurons]
-    weights: Array  # [fan-in, neurons, 1], in the narrowest type that holds every sum
-    thresholds: Array  # [neurons, 1]: minus the bias
 
 
 class Layers:
@@ -34,9 +21,9 @@ class Layers:
 
     def __init__(self, circuit: Circuit, nodes: Indices | slice = slice(None)) -> None:
         self.circuit = circuit
-        self.row_of, self.groups = _arrange(circuit)
+        self.row_of, self.groups = arrange(circuit)
         self.wanted = self.row_of[nodes]
-        self.stages = list(_stages(circuit, self.groups))
+        self.stages = list(stages_of(circuit, self.groups))
 
     def settle(self, given: Bits, memories: Sequence[Array] | None = None) -> Bits:
         """A row for each of `nodes`, from one for each input bit and flip-flop.
@@ -49,58 +36,10 @@ class Layers:
         fires = values.view(np.bool_)
         stored = iter(memories or map(first_contents, self.circuit.memories))
         for groups, memory in self.stages:
-            for rows, sources, weights, thresholds in groups:
-                sums = np.add.reduce(weights * values.take(sources, axis=0), dtype=weights.dtype)
-                np.greater(sums, thresholds, out=fires[rows])
+            for rows, sources, w, minus_b in groups:
+                w_dot_x = np.add.reduce(w * values.take(sources, axis=0), dtype=w.dtype)
+                np.greater(w_dot_x, minus_b, out=fires[rows])  # w·x + b > 0
             if memory:
                 address = values[self.row_of[memory.address]]
                 values[memory.out] = read_words(next(stored), address, len(memory.out))
         return values.view(np.uint8).take(self.wanted, axis=0)
-
-
-def _stages(circuit: Circuit, groups: list[Group]) -> Iterator[tuple[list[Group], Memory | None]]:
-    """The groups to evaluate before each memory is read, and last those after them all."""
-    first = 0
-    for neurons, memory in circuit.stages():
-        stop = bisect_left(groups, circuit.first_neuron + neurons.stop, key=lambda g: g.rows.start)
-        yield groups[first:stop], memory
-        first = stop
-
-
-def _arrange(circuit: Circuit) -> tuple[Array, list[Group]]:
-    """A row for each node, such that every group's rows lie together; and the groups, in order."""
-    first = circuit.first_neuron
-    shapes = [(len(n.weights), _sum_type(n.reach)) for n in circuit.neurons]
-    distinct = {shape: index for index, shape in enumerate(dict.fromkeys(shapes))}
-    shape_of = np.array([distinct[shape] for shape in shapes], np.int64)[circuit.kinds]
-    order = np.argsort(circuit.layers[first:] * np.int64(len(distinct)) + shape_of, kind="stable")
-    row_of = np.arange(circuit.node_count)
-    row_of[first + order] = np.arange(first, circuit.node_count)
-
-    by_shape = order[np.argsort(shape_of[order], kind="stable")]
-    alike = np.split(by_shape, starts_of(np.bincount(shape_of))[1:-1])
-    groups = chain.from_iterable(
-        _groups(circuit, neurons, row_of, *shape)
-        for shape, neurons in zip(distinct, alike, strict=False)
-    )
-    return row_of, sorted(groups, key=lambda group: group.rows.start)
-
-
-def _groups(
-    circuit: Circuit, neurons: Array, row_of: Array, fan_in: int, sum_type: type
-) -> Iterator[Group]:
-    """Split `neurons`, which are alike in shape and sorted by layer, into one group a layer."""
-    kinds = np.flatnonzero(np.bincount(circuit.kinds[neurons]))
-    integers = [circuit.neurons[kind].integers for kind in kinds]
-    table: Array = np.array([(*weights, -bias) for weights, bias in integers], sum_type).T
-    numbers = table.take(np.searchsorted(kinds, circuit.kinds[neurons]), axis=1)[:, :, None]
-    sources = row_of[circuit.sources[np.add.outer(np.arange(fan_in), circuit.starts[neurons])]]
-    nodes = circuit.first_neuron + neurons
-    starts = np.flatnonzero(np.diff(circuit.layers[nodes], prepend=0))
-    ends = [*starts[1:].tolist(), len(nodes)]
-    for a, b, row in zip(starts.tolist(), ends, row_of[nodes[starts]].tolist(), strict=True):
-        yield Group(slice(row, row + b - a), sources[:, a:b], numbers[:-1, a:b], numbers[-1, a:b])
-
-
-def _sum_type(reach: int) -> type:
-    return _SUM_TYPES[sum(reach >= 2**bits for bits in (7, 15, 31, 63))]

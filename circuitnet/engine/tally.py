@@ -6,9 +6,9 @@ from typing import Protocol
 
 import numpy as np
 
+from circuitnet.engine.bit_rows import pack_bits, unpack_bits
 from circuitnet.engine.sources import Source
 from circuitnet.engine.steps import BLOCK_VECTORS, COLUMNS, SLOT_VECTORS
-from circuitnet.engine.uncompiled import pack_bits, unpack_bits
 from circuitnet.model.values import Array
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from circuitnet.engine.bit_rows import join_bits, join_column, pack_bits, slice_bits, unpack_bits
 from circuitnet.engine.interface import Field
 from circuitnet.engine.layers import Layers
 from circuitnet.engine.state import State, write_words
@@ -18,8 +19,6 @@ from circuitnet.model.values import Array, fits, to_bits
 _SUMS_A_GROUP = 2**17
 _BYTES_A_CALL = 2**26
 _MOST_VECTORS = 2**14
-
-_MASKS = (1 << np.arange(8)).astype(np.uint8)[:, None]  # each bit of a byte
 
 
 def vectors_a_call(circuit: Circuit, groups: int) -> int:
@@ -57,7 +56,7 @@ class UncompiledCycles:
     def hold(self, state: State, inputs: int, count: int, clock: bool) -> int:
         given = np.array(to_bits(inputs, self._input_bits), np.uint8)[: self._input_bits, None]
         results = self._run(state, np.broadcast_to(given, (len(given), count)), clock)
-        return int.from_bytes(np.packbits(results[:, -1], bitorder="little").tobytes(), "little")
+        return join_column(results[:, -1])
 
     def cycles(
         self, state: State, inputs: list[Field], outputs: list[Field], count: int, clock: bool
@@ -83,47 +82,3 @@ class UncompiledCycles:
         if clock:
             state.set_bits(stored)
         return results
-
-
-def slice_bits(fields: list[Field], count: int) -> Array:
-    """A row of `count` bytes for each bit of each field."""
-    bits, row = np.empty((sum(field.width for field in fields), count), np.uint8), 0
-    for values, width, _ in fields:
-        if width <= 8:
-            np.bitwise_and(values.astype(np.uint8), _MASKS[:width], out=bits[row : row + width])
-        else:
-            octets = values.astype("<u8").view(np.uint8).reshape(-1, 8).T[: -(-width // 8)].copy()
-            masked = octets[:, None] & _MASKS
-            bits[row : row + width] = masked.reshape(8 * len(octets), len(values))[:width]
-        row += width
-    return np.not_equal(bits, 0, out=bits.view(np.bool_)).view(np.uint8)
-
-
-def join_bits(bits: Array, fields: list[Field]) -> None:
-    """The reverse: fill the fields from their rows."""
-    row = 0
-    for values, width, _ in fields:
-        values[:] = bits[row] if width == 1 else _integers(bits[row : row + width])
-        row += width
-
-
-def _integers(bits: Array) -> Array:
-    """An integer for each column of up to 64 rows, in the smallest type that holds it."""
-    dtype = np.min_scalar_type((1 << len(bits)) - 1).newbyteorder("<")
-    octets = np.zeros((bits.shape[1], dtype.itemsize), np.uint8)
-    for low in range(0, len(bits), 8):
-        rows = bits[low : low + 8]
-        octets[:, low // 8] = np.bitwise_or.reduce(rows * _MASKS[: len(rows)])
-    return octets.view(dtype)[:, 0]
-
-
-def pack_bits(bits: Array) -> Array:
-    """Rows of bytes as rows of words, padded with zeros."""
-    octets = np.zeros((len(bits), -(-bits.shape[1] // 64) * 8), np.uint8)
-    octets[:, : -(-bits.shape[1] // 8)] = np.packbits(bits, axis=1, bitorder="little")
-    return octets.view("<u8")
-
-
-def unpack_bits(words: Array) -> Array:
-    octets = np.ascontiguousarray(words, "<u8").view(np.uint8)
-    return np.unpackbits(octets, axis=1, bitorder="little")

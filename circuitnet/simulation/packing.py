@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import numpy as np
 
-from circuitnet.engine.uncompiled import join_bits, pack_bits, slice_bits, unpack_bits
+from circuitnet.engine.bit_rows import join_bits, pack_bits, slice_bits, unpack_bits
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, plural
 from circuitnet.model.limits import limits

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 
 import numpy as np
 
+from circuitnet.engine.bit_rows import join_bits, join_column, slice_bits
 from circuitnet.engine.layers import Layers
 from circuitnet.engine.state import State
-from circuitnet.engine.uncompiled import join_bits, slice_bits
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing, plural
 from circuitnet.model.names import find_signal, node_names
@@ -34,7 +34,7 @@ class Signals:
         nodes, numbers = self._find(name)
         bits = self.settled(state, inputs)[nodes] if numbers is None else state.bits()[numbers]
         if state.runs == 1:
-            return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
+            return join_column(bits)
         result = Results({name: len(nodes)}, (state.runs,), compact=False)
         with result.fields(0, state.runs) as fields:
             join_bits(bits, fields)

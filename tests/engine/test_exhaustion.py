@@ -4,10 +4,10 @@ from functools import reduce
 import numpy as np
 import pytest
 
+from circuitnet.engine.bit_rows import unpack_bits
 from circuitnet.engine.exhaustion import find_true
 from circuitnet.engine.runner import Options
 from circuitnet.engine.sources import Source
-from circuitnet.engine.uncompiled import unpack_bits
 from circuitnet.logic.aig import TRUE, Aig
 
 
