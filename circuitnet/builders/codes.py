@@ -7,6 +7,7 @@ from math import log2, log10
 
 from circuitnet.builders.nands import Nands, tree
 from circuitnet.builders.registry import builder
+from circuitnet.logic.tables import counting
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.limits import limits
 
@@ -112,9 +113,7 @@ def _from_tables(net: Nands, x: Sequence[int], tables: list[int]) -> list[int]:
 
     A table that is not one NAND away from those made so far is split on an input.
     """
-    values = range(1 << len(x))
-    every = (1 << len(values)) - 1
-    columns = [sum(1 << v for v in values if v >> place & 1) for place in range(len(x))]
+    columns, every = counting(len(x))
     made = dict(zip(columns, x, strict=True))
 
     def nand(a: int, b: int) -> int:

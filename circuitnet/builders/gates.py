@@ -17,8 +17,7 @@ def xor() -> Circuit:
 def mux() -> Circuit:
     """Passes a when sel is 0, and b when it is 1."""
     net = Nands("mux")
-    sel, a, b = net.bits("sel", "a", "b")
-    return net.build(y=net.nand(net.nand(net.not_(sel), a), net.nand(sel, b)))
+    return net.build(y=net.mux(*net.bits("sel", "a", "b")))
 
 
 @builder("sel, x -> a, b")

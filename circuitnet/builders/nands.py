@@ -47,6 +47,10 @@ class Nands:
         not_both = self.nand(a, b)
         return self.nand(self.nand(a, not_both), self.nand(b, not_both)), not_both
 
+    def mux(self, sel: int, a: int, b: int) -> int:
+        """`a` when `sel` is 0, else `b`. All that have the same `sel` share one inverter."""
+        return self.nand(self.nand(self.not_(sel), a), self.nand(sel, b))
+
     def compare(self, a: int, b: int) -> tuple[int, int]:
         """Whether `a <= b`, and whether `a >= b`."""
         not_both = self.nand(a, b)

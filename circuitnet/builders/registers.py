@@ -33,6 +33,4 @@ def counter(n: int) -> Circuit:
 
 
 def _choose(net: Nands, sel: int, a: Sequence[int], b: Sequence[int]) -> list[int]:
-    """A multiplexer for each bit. They share one inverter."""
-    pairs = zip(a, b, strict=True)
-    return [net.nand(net.nand(net.not_(sel), x), net.nand(sel, y)) for x, y in pairs]
+    return [net.mux(sel, x, y) for x, y in zip(a, b, strict=True)]

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
 
 from circuitnet.engine.program import Cover, Cycle, Program, make_program
-from circuitnet.logic.aig import FALSE, Aig
+from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import lower_open
 from circuitnet.model.circuit import FIRST_INPUT, Circuit, Memory
 from circuitnet.model.indexing import Indices
@@ -77,6 +76,6 @@ def _gather(aig: Aig, bits: list[int], places: Sequence[int]) -> list[int]:
     for low in range(0, len(bits), WORD_BITS):
         terms = list(map(aig.both, bits[low : low + WORD_BITS], places))
         while len(terms) > 1:
-            terms = [reduce(aig.either, terms[k : k + 4], FALSE) for k in range(0, len(terms), 4)]
+            terms = [aig.any(terms[k : k + 4]) for k in range(0, len(terms), 4)]
         words += terms
     return words

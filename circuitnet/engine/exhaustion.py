@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from functools import reduce
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from circuitnet.engine.cuda.engine import Cuda
 from circuitnet.engine.runner import Options, Runner, compiled
 from circuitnet.engine.sources import Source
 from circuitnet.engine.steps import SLOT_VECTORS
-from circuitnet.logic.aig import FALSE, Aig
+from circuitnet.logic.aig import Aig
 from circuitnet.model.values import from_bits
 
 
@@ -39,7 +38,7 @@ def find_true(aig: Aig, outputs: Sequence[int], options: Options, deadline: floa
 
     It raises `TimeoutError` once `time.monotonic()` has passed `deadline`.
     """
-    any_output = reduce(aig.either, outputs, FALSE)
+    any_output = aig.any(outputs)
     source, gates = Source.counting(range(len(aig.inputs))), len(aig) - aig.first_gate
     runner = Runner(compiled_costs(gates, 0), lambda name: compiled(name, aig, [any_output]))
 

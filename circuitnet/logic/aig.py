@@ -6,7 +6,8 @@ inputs come next, and each gate follows the two nodes that it reads.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
 
 FALSE, TRUE = 0, 1
 
@@ -42,6 +43,13 @@ class Aig:
     def mux(self, select: int, a: int, b: int) -> int:
         """`a` when `select` is false, else `b`."""
         return a if a == b else self.either(self.both(select ^ 1, a), self.both(select, b))
+
+    def xor(self, a: int, b: int) -> int:
+        return self.mux(a, b, b ^ 1)
+
+    def any(self, literals: Iterable[int]) -> int:
+        """Their OR, as a chain."""
+        return reduce(self.either, literals, FALSE)
 
     def half_adder(self, a: int, b: int) -> tuple[int, int]:
         carry = self.both(a, b)

@@ -10,6 +10,7 @@ from circuitnet.logic.aig import Aig
 from circuitnet.logic.covers import Cover, Cube, cover_of
 from circuitnet.logic.decisions import Cubes, Decisions, TooLarge
 from circuitnet.logic.lowering import lower
+from circuitnet.logic.tables import counting
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.limits import limits
@@ -83,10 +84,7 @@ def _cone(aig: Aig, literal: int) -> _Cone:
 
 def _by_table(cone: _Cone, inverted: bool) -> Cover:
     aig, inputs = cone.aig, sorted(cone.inputs)
-    columns: list[int] = []
-    for size in (1 << place for place in range(len(inputs))):
-        columns = [*(column | column << size for column in columns), (1 << size) - 1 << size]
-    every = (1 << (1 << len(inputs))) - 1
+    columns, every = counting(len(inputs))
     tables = {0: 0, **dict(zip(inputs, columns, strict=True))}
 
     def table(literal: int) -> int:

@@ -77,6 +77,14 @@ def select(aig: Aig, address: Sequence[int], choices: list[int]) -> int:
     return choices[0] if choices else FALSE
 
 
+def decode(aig: Aig, address: Sequence[int], enable: int) -> list[int]:
+    """For each word, the literal that is true when `enable` is and `address` points at it."""
+    lines = [enable]
+    for bit in address:
+        lines = [aig.both(line, literal) for literal in (bit ^ 1, bit) for line in lines]
+    return lines
+
+
 def _as_one_gate(gates: Aig, fires: int) -> tuple[int, int, int, int, int] | None:
     """Most neurons are a single AND: which two inputs it reads, and what it inverts."""
     node = fires >> 1

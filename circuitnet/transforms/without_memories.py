@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from circuitnet.logic.aig import Aig
-from circuitnet.logic.lowering import read_contents, select
+from circuitnet.logic.lowering import decode, read_contents, select
 from circuitnet.model.circuit import Circuit, Memory
 from circuitnet.model.flatten import flatten
 from circuitnet.model.limits import limits
@@ -61,9 +61,7 @@ def _ram(address_bits: int, width: int) -> Circuit:
 
     aig = Aig(len(given) + len(flip_flops))
     address, (*data, write) = aig.inputs[:address_bits], aig.inputs[address_bits : len(given)]
-    stored, loads = aig.inputs[len(given) :], [write]
-    for bit in address:
-        loads = [aig.both(load, bit ^ low) for low in (1, 0) for load in loads]
+    stored, loads = aig.inputs[len(given) :], decode(aig, address, write)
     following = [
         aig.mux(loads[at // width], bit, data[at % width]) for at, bit in enumerate(stored)
     ]

@@ -8,12 +8,11 @@ from itertools import count
 
 from circuitnet.analysis.equivalence.exhausting import narrow_groups, try_random
 from circuitnet.analysis.equivalence.miter import Differs, Miter, check_time
+from circuitnet.analysis.equivalence.solver_process import ask, seconds_until
 from circuitnet.analysis.equivalence.sweeping import Sweep
 from circuitnet.engine.runner import DEFAULT, Options
-from circuitnet.system.child import OutOfTime, python, run_child
-from circuitnet.system.extras import require
 
-_SERVE = "from circuitnet.analysis.equivalence.sat_sweeping import serve; serve()"
+_SAT_SWEEPING = "circuitnet.analysis.equivalence.sat_sweeping"
 _FIRST_CONFLICTS, _MORE_CONFLICTS = 30, 8
 # Rough seconds for a gate: swept by truth tables alone, and with SAT once its process has started.
 _BY_TABLES, _BY_SAT, _STARTING_SAT = 3e-6, 2e-5, 0.05
@@ -66,15 +65,8 @@ def _exhaust(
 
 def sweep_with_sat(miter: Miter, seconds: float, conflicts: int, deadline: float) -> Miter:
     """What is left after a child process has swept for about so many seconds at most."""
-    require("pycryptosat", "this proof")
-    question = pickle.dumps((miter, seconds, conflicts))
-    patience = min(deadline - time.monotonic(), 10**6)
-    try:
-        answer: Miter | list[int] = pickle.loads(
-            run_child(python(_SERVE), question, max(patience, 0), "the SAT solver")
-        )
-    except OutOfTime:
-        raise TimeoutError from None
+    printed = ask(_SAT_SWEEPING, (miter, seconds, conflicts), seconds_until(deadline))
+    answer: Miter | list[int] = pickle.loads(printed)
     if isinstance(answer, list):
         raise Differs(*answer)
     return answer

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from circuitnet.analysis.equivalence.miter import Differs, Miter, Pair, check_time
-from circuitnet.analysis.equivalence.patterns import counting
 from circuitnet.engine.costs import compiled_costs
 from circuitnet.engine.runner import DEFAULT, Options
+from circuitnet.logic.tables import counting
 
 _WIDEST = 48  # no machine gets through more inputs
 _MOST_GROUPS = 256
@@ -124,10 +124,7 @@ def try_random(miter: Miter, seconds: float, seed: int, deadline: float) -> None
     from circuitnet.engine.exhaustion import first_true
     from circuitnet.engine.sources import Source
 
-    any_pair = 0
-    for mismatch in _mismatches(miter):
-        any_pair = miter.aig.either(any_pair, mismatch)
-    engine = Compiled("tape", miter.aig, [any_pair])
+    engine = Compiled("tape", miter.aig, [miter.aig.any(_mismatches(miter))])
     source = Source.of({"inputs": len(miter.aig.inputs)}, seed)
     piece = max(1, int(0.002 / cost.vector) // engine.least_vectors) * engine.least_vectors
     for start in range(0, int(seconds / cost.vector), piece):
@@ -137,4 +134,4 @@ def try_random(miter: Miter, seconds: float, seed: int, deadline: float) -> None
 
 
 def _mismatches(miter: Miter) -> list[int]:
-    return [miter.aig.mux(a, b, b ^ 1) for a, b in miter.pairs]
+    return [miter.aig.xor(a, b) for a, b in miter.pairs]

@@ -8,8 +8,8 @@ from itertools import islice
 
 from circuitnet.analysis.equivalence.miter import Pair, check_time
 from circuitnet.analysis.equivalence.ports import Pairing
-from circuitnet.logic.aig import FALSE, Aig
-from circuitnet.logic.lowering import lower, read_contents, select
+from circuitnet.logic.aig import Aig
+from circuitnet.logic.lowering import decode, lower, read_contents, select
 from circuitnet.model.circuit import Circuit, Memory
 
 SPELLED_OUT_BITS = 4096  # a RAM up to this size becomes flip-flops
@@ -134,9 +134,7 @@ def _written(
     aig: Aig, cells: list[Sequence[int]], address: list[int], data: list[int], write: int
 ) -> list[int]:
     """What a RAM's cells, a row for each bit of a word, hold after the clock edge."""
-    chosen = [write]
-    for bit in address:
-        chosen = [aig.both(line, literal) for literal in (bit ^ 1, bit) for line in chosen]
+    chosen = decode(aig, address, write)
     return [
         aig.mux(line, cell, bit)
         for row, bit in zip(cells, data, strict=True)
@@ -146,7 +144,4 @@ def _written(
 
 def agree(aig: Aig, pairs: Sequence[Pair]) -> int:
     """The literal that is true when every pair is equal."""
-    differ = FALSE
-    for a, b in pairs:
-        differ = aig.either(differ, aig.mux(a, b, b ^ 1))
-    return differ ^ 1
+    return aig.any(aig.xor(a, b) for a, b in pairs) ^ 1

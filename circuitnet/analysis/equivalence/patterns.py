@@ -1,19 +1,8 @@
-"""Columns of input values to simulate: every vector, or random ones of many kinds."""
+"""Columns of random input values to simulate, of many kinds."""
 
 from __future__ import annotations
 
-from functools import cache
 from random import Random
-
-
-@cache
-def counting(inputs: int) -> tuple[list[int], int]:
-    """The columns in which place `v` holds vector `v`, and the column of ones."""
-    if not inputs:
-        return [], 1
-    columns, ones = counting(inputs - 1)
-    half = 1 << inputs - 1
-    return [*(column << half | column for column in columns), ones << half], ones << half | ones
 
 
 def varied(inputs: int, width: int, random: Random) -> list[int]:

@@ -16,11 +16,9 @@ from circuitnet.analysis.equivalence.classes import Classes
 from circuitnet.analysis.equivalence.machine import Machine
 from circuitnet.analysis.equivalence.miter import Pair, columns_of, evaluate
 from circuitnet.analysis.equivalence.patterns import varied
+from circuitnet.analysis.equivalence.solver_process import ask, seconds_until
 from circuitnet.logic.aig import FALSE, Aig
-from circuitnet.system.child import OutOfTime, python, run_child
-from circuitnet.system.extras import require
 
-_SERVE = f"from {__name__} import serve; serve()"
 _WITNESSES, _COPIES = 32, 16  # for one simulation; each copy goes on under inputs of its own
 _RUNS = _WITNESSES * _COPIES
 _ONES = (1 << _RUNS) - 1
@@ -29,13 +27,8 @@ _QUIET_CYCLES = 8  # without a split, after which simulation has told what it ca
 
 def signals_correspond(machine: Machine, depth: int, deadline: float) -> bool:
     """Whether a child process proves the pairs equal in every cycle. False proves nothing."""
-    seconds = min(max(deadline - time.monotonic(), 0), 10**6)
-    require("pycryptosat", "this proof")
-    question = pickle.dumps((machine, depth, seconds))
-    try:
-        return run_child(python(_SERVE), question, seconds, "the SAT solver") == b"True"
-    except OutOfTime:
-        raise TimeoutError from None
+    seconds = seconds_until(deadline)
+    return ask(__name__, (machine, depth, seconds), seconds) == b"True"
 
 
 def serve() -> None:

@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from circuitnet.analysis.equivalence.patterns import counting
 from circuitnet.logic.aig import Aig
+from circuitnet.logic.tables import counting
 
 MOST_LEAVES = 13  # each one more doubles the tables
 _MOST_GATES = 40
