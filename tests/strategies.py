@@ -22,6 +22,11 @@ def neurons(draw, most_inputs=12):
     return cn.Neuron(weights, threshold=partial + draw(st.sampled_from([0, -1, Fraction(1, 3)])))
 
 
+def _picker(draw, bits):
+    """Picks so many of `bits`, counting from the end so that simple examples are deep ones."""
+    return lambda count: [bits[-draw(st.integers(1, len(bits)))] for _ in range(count)]
+
+
 @st.composite
 def circuits(draw, names=plain_names, most_neurons=20, widest=5, nesting=1):
     """Gates, arbitrary neurons and parts; outputs may be constants, inputs or each other."""
@@ -31,10 +36,7 @@ def circuits(draw, names=plain_names, most_neurons=20, widest=5, nesting=1):
     bits = [0, 1]
     for name in ports[:split]:
         bits += net.input(name, draw(st.integers(1, widest)))
-
-    def pick(count):  # counted from the end, so that simple examples are deep ones
-        return [bits[-draw(st.integers(1, len(bits)))] for _ in range(count)]
-
+    pick = _picker(draw, bits)
     gates = st.sampled_from([cn.NAND, cn.AND, cn.OR, cn.NOR, cn.NOT])
     for neuron in draw(st.lists(gates | neurons(), max_size=most_neurons)):
         bits.append(net.add(neuron, *pick(len(neuron.weights))))
@@ -57,10 +59,7 @@ def clocked_circuits(draw, names=plain_names, memories=True):
     bits = [0, 1, *net.input(ports[0], draw(st.integers(1, 4)))]
     bits += net.dff(stored, init=draw(st.integers(0, 2 ** len(stored) - 1)))
     late = [stored]
-
-    def pick(count):
-        return [bits[-draw(st.integers(1, len(bits)))] for _ in range(count)]
-
+    pick = _picker(draw, bits)
     for _ in range(2):
         part = draw(circuits(names, most_neurons=10, nesting=0))
         made = net.add(part, *map(pick, part.inputs.values()))

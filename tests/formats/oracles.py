@@ -1,4 +1,4 @@
-"""ABC as an outside simulator, for whatever file it can read."""
+"""Running outside programs, and ABC as a simulator for whatever file it can read."""
 
 import random
 import re

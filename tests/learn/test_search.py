@@ -1,5 +1,3 @@
-from itertools import product
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,10 +6,7 @@ import circuitnet as cn
 from circuitnet import learn
 from circuitnet.model.errors import Source
 from circuitnet.testing.lines import failures
-
-
-def cube(bits):
-    return np.array(list(product([0, 1], repeat=bits)))
+from tests.learn.rows import cube
 
 
 def learned(x, y, **options):

@@ -7,10 +7,7 @@ from circuitnet import CircuitError, learn
 from circuitnet.learn.certificates import decide
 from circuitnet.learn.deadline import NEVER
 from circuitnet.learn.weights import confirmed
-
-
-def cube(bits):
-    return np.array(list(product([0, 1], repeat=bits)))
+from tests.learn.rows import cube
 
 
 def least_size(x, y, reach=4):

@@ -6,12 +6,9 @@ import pytest
 import circuitnet as cn
 from circuitnet import learn
 from circuitnet.learn import hardening
+from tests.learn.rows import cube
 
 X, XOR = np.array([[0, 0], [0, 1], [1, 0], [1, 1]]), [0, 1, 1, 0]
-
-
-def cube(bits):
-    return np.array(list(product([0, 1], repeat=bits)))
 
 
 def sigmoid(z):

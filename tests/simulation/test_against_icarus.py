@@ -4,13 +4,13 @@ Icarus runs the published Verilog, or ABC's translation of the `.bench`: nothing
 """
 
 import re
-import subprocess
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
 import circuitnet as cn
+from tests.formats.oracles import run
 
 CYCLES = 200
 FILES = [
@@ -50,18 +50,12 @@ class Case:
             assert np.array_equal(values[:, column], self.expected[name]), name
 
 
-def run(folder, *command):
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stdout[-500:] + done.stderr
-    return done.stdout
-
-
 def translate(abc, text, folder):
     """ABC's Verilog for a `.bench`, with each flip-flop brought out under a prefix."""
     stored = re.findall(r"^(\w+) *= *DFF", text, re.M)
     text += "".join(f"\nOUTPUT(seen_{name})\nseen_{name} = BUFF({name})" for name in stored)
     (folder / "top.bench").write_text(text + "\n")
-    run(folder, abc, "-c", "read top.bench; init -z; strash; write_verilog top.v")
+    run(abc, "-c", "read top.bench; init -z; strash; write_verilog top.v", folder=folder)
     return (folder / "top.v").read_text(), {f"seen_{name}": name for name in stored}
 
 
@@ -87,8 +81,9 @@ def case(request, corpus, program, tmp_path_factory):
     sizes = {"cycles": CYCLES, "last_input": count - 1, "last_output": len(outputs) - 1}
     bench = BENCH.format(top=top, clock=clock, pins=",\n".join(pins), **sizes)
     (folder / "bench.v").write_text(verilog + bench)
-    run(folder, program("iverilog"), "-o", "bench", "bench.v")
-    seen = np.array([list(map(int, line)) for line in run(folder, program("vvp"), "bench").split()])
+    run(program("iverilog"), "-o", "bench", "bench.v", folder=folder)
+    printed = run(program("vvp"), "bench", folder=folder)
+    seen = np.array([list(map(int, line)) for line in printed.split()])
     assert len(np.unique(seen, axis=0)) > 1
     inputs = dict(zip(circuit.inputs, rows.T, strict=True))
     return Case(circuit, inputs, dict(zip(outputs.values(), seen.T, strict=True)))

@@ -1,25 +1,22 @@
 """Icarus Verilog as the judge of what a file computes."""
 
 import random
-import subprocess
 
 import pytest
 
 import circuitnet as cn
+from tests.formats.oracles import run
 
 
 @pytest.fixture(scope="session")
 def tool(program, tmp_path_factory):
     """Runs an outside program in a scratch folder, which is `tool.folder`."""
 
-    def run(name, *arguments):
-        command = [program(name), *arguments]
-        done = subprocess.run(command, cwd=run.folder, capture_output=True, text=True, timeout=120)
-        assert done.returncode == 0, done.stdout[-500:] + done.stderr
-        return done.stdout
+    def call(name, *arguments):
+        return run(program(name), *arguments, folder=call.folder)
 
-    run.folder = tmp_path_factory.mktemp("verilog")
-    return run
+    call.folder = tmp_path_factory.mktemp("verilog")
+    return call
 
 
 @pytest.fixture(scope="session")
