@@ -41,7 +41,7 @@ def statements(text: str) -> Iterator[Statement]:
     tokens: list[str] = []
     breaks: list[int] = []
     first = depth = 0
-    for number, line in enumerate(text.removeprefix("\ufeff").split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         found = _TOKEN.findall(line)
         if found and found[-1][0] == "#":
             found.pop()
