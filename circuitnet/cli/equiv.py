@@ -90,7 +90,7 @@ def _difference(
     if not clocked:
         lines = ["different", "inputs: " + " ".join(assignments(given, inputs, radix))]
     else:
-        lines = [f"different in cycle {verdict.cycles}"]
+        lines = [f"different in cycle {verdict.cycles + 1}"]
         for cycles, values in _stretches(given):
             lines.append(f"{cycles}: " + " ".join(assignments(values, inputs, radix)))
     for port, pair in (verdict.outputs or {}).items():
@@ -101,7 +101,7 @@ def _difference(
 
 def _stretches(given: dict[str, list[int]]) -> Iterator[tuple[str, dict[str, int]]]:
     """Each run of cycles with the same inputs, and those inputs."""
-    start = 0
+    start = 1
     for values, cycles in groupby(zip(*given.values(), strict=True)):
         last = start + len(list(cycles)) - 1
         title = f"cycle {start}" if last == start else f"cycles {start} to {last}"

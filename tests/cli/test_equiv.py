@@ -26,9 +26,9 @@ def test_a_clocked_difference_shows_each_cycle(cli):
     status, out, _ = cli("equiv", "a.cnet", "b.cnet")
     assert status == 1
     assert out.splitlines() == [
-        "different in cycle 2",
-        "cycles 0 to 1: x=1",
-        "cycle 2: x=0",
+        "different in cycle 3",
+        "cycles 1 to 2: x=1",
+        "cycle 3: x=0",
         "y is 1 in a.cnet, but 0 in b.cnet",
     ]
 
