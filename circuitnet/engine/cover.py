@@ -98,6 +98,8 @@ def _recover_area(
                     break
         if needed:
             take(cuts[node], _WALK_DEPTH)
+    # Each refers to itself, so `cuts` would be left to the collector, which Ctrl-C cannot stop.
+    take = release = None  # type: ignore[assignment]
 
 
 def count_readers(cuts: list[Cut], outputs: Sequence[int]) -> list[int]:
