@@ -48,3 +48,12 @@ def test_comparing_two_wide_buses_takes_a_few_gates_a_bit():
     assert len(gates) - gates.first_gate <= 6 * width
     for a, b in ((2**1999, 2**1999 - 1), (5, 5), (4, 5)):
         assert fires(neuron, [v >> bit & 1 for v in (a, b) for bit in range(width)]) == (a > b)
+
+
+def test_small_weights_whose_sums_often_coincide_are_right_on_every_row():
+    rng = random.Random(0)
+    for _ in range(150):
+        weights = [rng.randint(1, 9) for _ in range(6)]
+        neuron = cn.Neuron(weights, threshold=rng.randrange(sum(weights)))
+        for bits in product((0, 1), repeat=6):
+            assert fires(neuron, bits) == should_fire(neuron, bits)

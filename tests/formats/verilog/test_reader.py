@@ -191,3 +191,11 @@ def test_damage_only_ever_gives_a_circuit_error():
             errors.append(str(error))
     assert 0 < len(errors) < 400
     assert all(e.startswith("<text>") and e.replace("\n", "").isprintable() for e in errors)
+
+
+@pytest.mark.parametrize("gate", ["and", "or", "xor", "nand", "nor", "xnor"])
+def test_a_gate_with_one_input_passes_it_on_or_inverts_it(gate):
+    circuit = cn.parse(f"module f(input a, output y); {gate}(y, a); endmodule", "verilog")
+    assert cn.simulate(circuit, a=[0, 1])["y"].tolist() == (
+        [0, 1] if gate in ("and", "or", "xor") else [1, 0]
+    )
