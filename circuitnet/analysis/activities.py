@@ -142,9 +142,8 @@ def _table(circuit: Circuit, counts: Array, vectors: int) -> Table:
     nodes = dict(
         zip(node_names(circuit)[FIRST_INPUT:], range(FIRST_INPUT, circuit.node_count), strict=True)
     )
-    for name, bus in circuit.output_nodes.items():  # some are another name for a signal
-        for bit, node in enumerate(bus.tolist()):
-            nodes.setdefault(name if len(bus) == 1 else f"{name}[{bit}]", node)
+    for node, name in circuit.output_nodes.named_bits():  # some are another name for a signal
+        nodes.setdefault(name, node)
     ones, toggles = counts[:, list(nodes.values())]
     columns = {"signal": np.array(list(nodes), object), "ones": ones, "toggles": toggles}
     rates = {"probability": ones / vectors, "toggle_rate": toggles / max(1, vectors - 1)}

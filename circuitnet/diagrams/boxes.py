@@ -12,12 +12,12 @@ from typing import Literal
 from circuitnet.diagrams.lettering import bus_value, number, short, width, wrapped
 from circuitnet.diagrams.scene import SINKS, Item, Link, Scene
 from circuitnet.diagrams.views import Labels
+from circuitnet.model.bits import from_bits
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import plural
 from circuitnet.model.gates import gate_name
 from circuitnet.model.indexing import Indices
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import from_bits
 from circuitnet.simulation.traces import Trace
 
 LINK_TEXT = 10

@@ -13,11 +13,11 @@ import numpy as np
 from circuitnet.diagrams.lettering import bus_value, layer_range
 from circuitnet.diagrams.scene import Item, Pin
 from circuitnet.diagrams.selection import Selection
+from circuitnet.model.bits import from_bits
 from circuitnet.model.circuit import Circuit, Memory
 from circuitnet.model.errors import plural
 from circuitnet.model.indexing import Indices
 from circuitnet.model.names import all_signals
-from circuitnet.model.values import from_bits
 from circuitnet.simulation.bus_names import bus_name, buses_in
 
 _MOST_SIGNALS = 50_000  # that are tried as a register's name; more would delay a large circuit

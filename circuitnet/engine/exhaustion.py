@@ -14,7 +14,7 @@ from circuitnet.engine.runner import Options, Runner, compiled
 from circuitnet.engine.sources import Source
 from circuitnet.engine.steps import SLOT_VECTORS
 from circuitnet.logic.aig import Aig
-from circuitnet.model.values import from_bits
+from circuitnet.model.bits import from_bits, lowest_bit
 
 
 class _Found(Exception):
@@ -28,8 +28,7 @@ def first_true(engine: Compiled | Cuda, source: Source, start: int, count: int) 
     words, fired = source.words(start, count), np.empty((1, count // 64), np.uint64)
     engine.packed(words, fired)
     word = int(np.flatnonzero(fired)[0])
-    bits = int(fired[0, word])
-    place = (bits & -bits).bit_length() - 1
+    place = lowest_bit(int(fired[0, word]))
     return from_bits(row >> place & 1 for row in words[:, word].tolist())
 
 

@@ -10,9 +10,10 @@ from circuitnet.engine.bit_rows import join_bits, join_column, pack_bits, slice_
 from circuitnet.engine.interface import Field
 from circuitnet.engine.layers import Layers
 from circuitnet.engine.state import State, write_words
+from circuitnet.model.bits import to_bits
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.indexing import Indices, starts_of
-from circuitnet.model.values import Array, fits, to_bits
+from circuitnet.model.values import Array, fits
 
 # A call should bring each group of neurons enough sums to hide numpy's own cost, and no more,
 # since a larger one leaves the cache. A port costs numpy about as much as a group.
@@ -54,7 +55,7 @@ class UncompiledCycles:
         self.least_vectors = self.most_vectors = vectors_a_call(circuit, len(self._layers.groups))
 
     def hold(self, state: State, inputs: int, count: int, clock: bool) -> int:
-        given = np.array(to_bits(inputs, self._input_bits), np.uint8)[: self._input_bits, None]
+        given = np.array(to_bits(inputs, self._input_bits), np.uint8)[:, None]
         results = self._run(state, np.broadcast_to(given, (len(given), count)), clock)
         return join_column(results[:, -1])
 

@@ -13,11 +13,11 @@ from matplotlib.colors import CenteredNorm
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from circuitnet.formats.renaming import bit_names
 from circuitnet.learn import plane
 from circuitnet.learn.fit import Fit
 from circuitnet.learn.network import with_margin
 from circuitnet.learn.separation import Separation
+from circuitnet.model.bits import bit_names
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.errors import CircuitError, plural, printable
 from circuitnet.model.names import node_names

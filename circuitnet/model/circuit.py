@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from circuitnet.model.bits import bit_names
 from circuitnet.model.caching import cached_property
 from circuitnet.model.errors import CircuitError, Source, plural
 from circuitnet.model.indexing import Indices, Starts, starts_of
@@ -44,6 +45,11 @@ class Buses(Mapping[str, Indices]):
 
     def widths(self) -> dict[str, int]:
         return {name: span.stop - span.start for name, span in self.spans.items()}
+
+    def named_bits(self) -> Iterator[tuple[int, str]]:
+        """Each node in turn, with its name as a bit of its bus."""
+        names = bit_names(self.names, np.diff(self.starts).tolist())
+        return zip(self.nodes.tolist(), names, strict=True)
 
     @cached_property
     def spans(self) -> Mapping[str, slice]:

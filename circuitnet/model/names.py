@@ -70,10 +70,10 @@ def node_names(circuit: Circuit) -> list[str]:
     """One name for each node: its outermost. A neuron that has none is `n` and its number."""
     names = ["0", "1"] + [""] * (circuit.node_count - 2)
     levels = [(prefix, level, nodes.tolist()) for prefix, level, nodes in _levels(circuit, None)]
-    bit_names = cache(_bit_names)
+    own_names = cache(_own_names)
     made_up: dict[Circuit, dict[int, str]] = defaultdict(dict)  # the same in each use of a part
     for prefix, level, nodes in levels:
-        for local, name in bit_names(level).items():
+        for local, name in own_names(level).items():
             if not names[nodes[local]]:
                 names[nodes[local]] = prefix + name
     # The innermost part that holds a nameless neuron numbers it.
@@ -135,12 +135,10 @@ def _made_up_name(circuit: Circuit, node: int) -> str:
     return name
 
 
-def _bit_names(circuit: Circuit) -> dict[int, str]:
+def _own_names(circuit: Circuit) -> dict[int, str]:
     """The first name that the circuit's own level gives each node."""
     names: dict[int, str] = {}
     for buses in _own_buses(circuit):
-        nodes = iter(buses.nodes.tolist())
-        for name, width in buses.widths().items():
-            for bit in range(width):
-                names.setdefault(next(nodes), name if width == 1 else f"{name}[{bit}]")
+        for node, name in buses.named_bits():
+            names.setdefault(node, name)
     return names

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from circuitnet.model.bits import to_bits
 from circuitnet.model.circuit import Circuit, Expectation
 from circuitnet.model.errors import CircuitError, Source, brief, listing, plural, suggest
 from circuitnet.model.flatten import flatten
@@ -16,7 +17,7 @@ from circuitnet.model.limits import limits
 from circuitnet.model.nets import Nets
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.signal import Signal
-from circuitnet.model.values import to_bits, unsigned, whole
+from circuitnet.model.values import unsigned, whole
 
 # A signal; an integer, as wide as its place needs; or a list of signals and bits, low bits first.
 Operand = Signal | int | Iterable["Operand"]

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from circuitnet.model.bits import bit_names
 from circuitnet.model.circuit import FIRST_INPUT, Circuit, Expectation, Memory
 from circuitnet.model.errors import CircuitError, Source, plural
 from circuitnet.model.limits import limits
@@ -199,10 +200,10 @@ class Nets:
     def labels(self) -> dict[int, str]:
         """For errors: the name of each net that has one."""
         return {
-            net: name if len(nets) == 1 else f"{name}[{bit}]"
+            net: label
             for buses in (self.outputs, self.names, self.inputs)
             for name, nets in reversed(buses.items())
-            for bit, net in enumerate(nets)
+            for net, label in zip(nets, bit_names([name], [len(nets)]), strict=True)
         }
 
     def _fresh(self, count: int) -> range:

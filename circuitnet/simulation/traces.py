@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circuitnet.engine.state import State
+from circuitnet.model.bits import from_bits
 from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Buses, Circuit, Memory
 from circuitnet.model.errors import CircuitError, plural, printable
@@ -20,7 +21,7 @@ from circuitnet.model.names import find_signal, node_names
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.numbers import spell
-from circuitnet.model.values import Array, check_range, from_bits
+from circuitnet.model.values import Array, check_range
 from circuitnet.simulation.alignment import pad, widths_of
 from circuitnet.simulation.bus_names import bus_name, buses_in
 from circuitnet.simulation.radix import assignments, spell_value

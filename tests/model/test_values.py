@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import circuitnet as cn
-from circuitnet.model.values import check_range, common_shape, from_bits, to_bits, unsigned, whole
+from circuitnet.model.bits import from_bits, to_bits
+from circuitnet.model.values import check_range, common_shape, unsigned, whole
 
 
 @pytest.mark.parametrize("one", [1, True, 1.0, np.True_, np.uint64(1), np.array(1), Fraction(1)])
@@ -112,3 +113,7 @@ def test_one_inexact_float_is_refused_among_whole_ones(wrong):
     for values in ([1.0, wrong], [1, wrong], np.array([1, wrong])):
         with pytest.raises(cn.CircuitError, match=r"whole number|too large"):
             whole(values, "a")
+
+
+def test_a_bus_of_no_bits_has_no_bits():
+    assert (to_bits(0, 0), from_bits([])) == ([], 0)

@@ -12,6 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from circuitnet.logic.aig import FALSE, Aig
+from circuitnet.model.bits import from_bits, lowest_bit
 
 Pair = tuple[int, int]
 
@@ -93,17 +94,4 @@ def columns_of(literals: Iterable[int], values: Sequence[int], ones: int) -> lis
 
 
 def vector_at(columns: Sequence[int], place: int) -> int:
-    return number([column >> place & 1 for column in columns])
-
-
-def number(bits: Sequence[int]) -> int:
-    """The integer with these bits, lowest first."""
-    return int("".join(["01"[bit] for bit in reversed(bits)]) or "0", 2)
-
-
-def bits_of(value: int, count: int) -> list[int]:
-    return list(map(int, f"{value:0{count}b}"[::-1][:count]))
-
-
-def lowest_bit(column: int) -> int:
-    return (column & -column).bit_length() - 1
+    return from_bits([column >> place & 1 for column in columns])

@@ -7,11 +7,12 @@ import pickle
 import sys
 import time
 
-from circuitnet.analysis.equivalence.miter import Differs, Miter, number
+from circuitnet.analysis.equivalence.miter import Differs, Miter
 from circuitnet.analysis.equivalence.patterns import near
 from circuitnet.analysis.equivalence.sat import Prover
 from circuitnet.analysis.equivalence.sweeping import Sweep
 from circuitnet.analysis.equivalence.windows import equal_nearby, equal_on_wide_cut
+from circuitnet.model.bits import from_bits
 
 _NEIGHBOURS = 30  # vectors simulated for each counterexample: one digit of a Python integer
 _BATCH = 64  # counterexamples that may wait for one simulation of the whole miter
@@ -116,7 +117,7 @@ def settle_pairs(miter: Miter, deadline: float, conflicts: int) -> Miter:
             undecided.append((a, b))
         elif not answer:
             bits = prover.witness()
-            raise Differs(number([bits.get(node, 0) for node in range(1, miter.aig.first_gate)]))
+            raise Differs(from_bits(bits.get(node, 0) for node in range(1, miter.aig.first_gate)))
     return Miter(miter.aig, undecided).trimmed()
 
 

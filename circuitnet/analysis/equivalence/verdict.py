@@ -11,10 +11,10 @@ from typing import Any, Literal
 import numpy as np
 
 from circuitnet.analysis.equivalence.machine import DiffersInTime
-from circuitnet.analysis.equivalence.miter import bits_of, number
 from circuitnet.analysis.equivalence.ports import Pairing
 from circuitnet.analysis.equivalence.unrolling import check_cycles
 from circuitnet.engine.runner import Options
+from circuitnet.model.bits import from_bits, to_bits
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.netlist import as_circuit
@@ -87,7 +87,7 @@ def equivalent(
 def _confirmed(pairing: Pairing, vectors: Sequence[int], clocked: bool) -> Verdict:
     """Simulate both circuits, and cut the vectors short at the first cycle that differs."""
     first, count = pairing.first, len(pairing.inputs)
-    moved = {v: number(pairing.for_second(bits_of(v, count))) for v in set(vectors)}
+    moved = {v: from_bits(pairing.for_second(to_bits(v, count))) for v in set(vectors)}
     one = _outputs(first, vectors)
     other = np.empty_like(one)
     other[:, pairing.outputs] = _outputs(pairing.second, [moved[v] for v in vectors])
@@ -96,7 +96,7 @@ def _confirmed(pairing: Pairing, vectors: Sequence[int], clocked: bool) -> Verdi
         raise AssertionError("simulation does not confirm the counterexample")
     last = int(cycles[0])
     outputs = {
-        name: (number(one[last, span].tolist()), number(other[last, span].tolist()))
+        name: (from_bits(one[last, span].tolist()), from_bits(other[last, span].tolist()))
         for name, span in first.output_nodes.spans.items()
         if (one[last, span] != other[last, span]).any()
     }
