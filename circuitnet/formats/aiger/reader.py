@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from circuitnet.formats.aiger.sections import Literals, Sections, split
-from circuitnet.formats.ports import Namer, add_inputs, add_outputs
+from circuitnet.formats.translation.ports import Namer, add_inputs, add_outputs
 from circuitnet.model.circuit import UNKNOWN, Circuit
 from circuitnet.model.errors import CircuitError, Problems, Source
 from circuitnet.model.gates import NOT, and_gate

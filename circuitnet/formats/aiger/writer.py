@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from circuitnet.formats.aiger.sections import Literals
-from circuitnet.formats.plain_gates import memory_free
-from circuitnet.formats.ports import Namer
-from circuitnet.formats.renaming import port_bits, replace_unfit
+from circuitnet.formats.translation.plain_gates import memory_free
+from circuitnet.formats.translation.ports import Namer
+from circuitnet.formats.translation.renaming import port_bits, replace_unfit
 from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import lower
 from circuitnet.model.circuit import UNKNOWN, Circuit

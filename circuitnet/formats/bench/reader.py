@@ -6,9 +6,9 @@ import re
 from functools import lru_cache
 from itertools import product
 
-from circuitnet.formats.covers import add_cover
-from circuitnet.formats.exclusive_or import exclusive_or
-from circuitnet.formats.wiring import Wiring
+from circuitnet.formats.translation.covers import add_cover
+from circuitnet.formats.translation.exclusive_or import exclusive_or
+from circuitnet.formats.translation.wiring import Wiring
 from circuitnet.logic.covers import Cover, cover_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problems, Source, plural, suggest

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 
 from circuitnet.formats.blif.statements import Model, Statement, stray_text
 from circuitnet.formats.blif.tables import read_table
-from circuitnet.formats.clocks import LATCHES, Module
-from circuitnet.formats.covers import add_cover
-from circuitnet.formats.renaming import bit_names
-from circuitnet.formats.wiring import Key, Wiring
+from circuitnet.formats.translation.clocks import LATCHES, Module
+from circuitnet.formats.translation.covers import add_cover
+from circuitnet.formats.translation.wiring import Key, Wiring
 from circuitnet.formats.yosys.bit_cells import Cell, yosys_cell
 from circuitnet.formats.yosys.word_cells import (
     REGISTER_PINS,
@@ -22,6 +21,7 @@ from circuitnet.formats.yosys.word_cells import (
     word_part,
 )
 from circuitnet.logic.covers import Cover
+from circuitnet.model.bits import bit_names
 from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import FIRST_INPUT, UNKNOWN
 from circuitnet.model.errors import CircuitError, Problems, listing, suggest

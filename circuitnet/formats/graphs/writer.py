@@ -11,7 +11,7 @@ from typing import Any
 import networkx as nx
 
 from circuitnet.formats.graphs.storage import describe_storage
-from circuitnet.formats.ports import distinct
+from circuitnet.formats.translation.ports import distinct
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.names import node_names
 from circuitnet.model.netlist import as_circuit

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circuitnet.formats.pla.table import Table, read_table
-from circuitnet.formats.ports import Namer, add_inputs, add_outputs
+from circuitnet.formats.translation.ports import Namer, add_inputs, add_outputs
 from circuitnet.logic.covers import all_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import Problems, Source

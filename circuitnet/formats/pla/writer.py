@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 
-from circuitnet.formats.renaming import bit_names, in_ascii, port_names, replace_unfit
+from circuitnet.formats.translation.renaming import in_ascii, port_names, replace_unfit
 from circuitnet.logic.collapse import covers_of
 from circuitnet.logic.covers import Cube
+from circuitnet.model.bits import bit_names
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.limits import limits
 

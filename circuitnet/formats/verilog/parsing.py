@@ -10,7 +10,7 @@ from typing import Any
 import pyslang
 from pyslang import ast, parsing, syntax
 
-from circuitnet.formats.clocks import TRISTATE
+from circuitnet.formats.translation.clocks import TRISTATE
 from circuitnet.formats.verilog.macros import check_macros
 from circuitnet.formats.yosys.bit_cells import yosys_cell
 from circuitnet.formats.yosys.word_cells import definition, word_cell

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from circuitnet.formats.plain_gates import PlainGates
-from circuitnet.formats.ports import Namer, distinct
-from circuitnet.formats.renaming import bit_names, port_names
+from circuitnet.formats.translation.plain_gates import PlainGates
+from circuitnet.formats.translation.ports import Namer, distinct
+from circuitnet.formats.translation.renaming import port_names
 from circuitnet.formats.verilog.identifiers import escape, simplify, spell
+from circuitnet.model.bits import bit_names
 from circuitnet.model.circuit import Circuit, Memory, Part
 from circuitnet.model.netlist import Netlist
 from circuitnet.model.neuron import Neuron

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
-from circuitnet.formats.clocks import ASYNCHRONOUS, LATCHES, TRISTATE
-from circuitnet.formats.covers import add_cover
-from circuitnet.formats.exclusive_or import exclusive_or
-from circuitnet.formats.wiring import Wiring
+from circuitnet.formats.translation.clocks import ASYNCHRONOUS, LATCHES, TRISTATE
+from circuitnet.formats.translation.covers import add_cover
+from circuitnet.formats.translation.exclusive_or import exclusive_or
+from circuitnet.formats.translation.wiring import Wiring
 from circuitnet.logic.covers import Cover, all_of, cover_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Source

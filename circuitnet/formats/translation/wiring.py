@@ -8,8 +8,8 @@ from itertools import count, filterfalse, islice
 
 import numpy as np
 
-from circuitnet.formats.clocks import Clocks, Module
-from circuitnet.formats.ports import add_inputs, add_outputs
+from circuitnet.formats.translation.clocks import Clocks, Module
+from circuitnet.formats.translation.ports import add_inputs, add_outputs
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Source
 from circuitnet.model.gates import BUFFER

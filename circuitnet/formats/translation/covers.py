@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from circuitnet.formats.wiring import Key, Wiring
+from circuitnet.formats.translation.wiring import Key, Wiring
 from circuitnet.logic.covers import Cover, Cube, all_of
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from circuitnet.formats.ports import BIT, Namer
+from circuitnet.formats.translation.ports import BIT, Namer
+from circuitnet.model.bits import bit_names
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitWarning, listing
 
@@ -79,12 +80,3 @@ def replace_unfit(pattern: str, name: str) -> str:
 def in_ascii(name: str) -> str:
     """The name with `u00e9` for `é`, and so on, for formats in which ABC can read nothing else."""
     return name if name.isascii() else "".join(c if c.isascii() else f"u{ord(c):04x}" for c in name)
-
-
-def bit_names(names: Iterable[str], widths: Iterable[int]) -> list[str]:
-    """`a[0]`, `a[1]`, ... for a bus, and `a` itself for one bit."""
-    return [
-        name if width == 1 else f"{name}[{bit}]"
-        for name, width in zip(names, widths, strict=True)
-        for bit in range(width)
-    ]

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from circuitnet.formats.ports import Namer
-from circuitnet.formats.renaming import Spell
+from circuitnet.formats.translation.ports import Namer
+from circuitnet.formats.translation.renaming import Spell
 from circuitnet.logic.covers import all_of
 from circuitnet.logic.threshold import gates_of
 from circuitnet.model.circuit import Circuit

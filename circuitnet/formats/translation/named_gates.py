@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from circuitnet.formats.plain_gates import Gate, PlainGates
-from circuitnet.formats.ports import Namer
-from circuitnet.formats.renaming import Spell, bit_names, port_names
+from circuitnet.formats.translation.plain_gates import Gate, PlainGates
+from circuitnet.formats.translation.ports import Namer
+from circuitnet.formats.translation.renaming import Spell, port_names
+from circuitnet.model.bits import bit_names
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 
 
