@@ -11,12 +11,12 @@ from itertools import count
 from circuitnet.formats.cnet.syntax import PRIMITIVES
 from circuitnet.formats.cnet.tokens import quote
 from circuitnet.formats.cnet.wiring import Wiring, listed
+from circuitnet.model.bits import from_bits
 from circuitnet.model.circuit import UNKNOWN, Circuit, Expectation, Memory
 from circuitnet.model.gates import gate_name
 from circuitnet.model.limits import limits
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.numbers import exact, spell
-from circuitnet.model.values import from_bits
 
 _INDENT = "    "
 _GATES = frozenset({"nand", "and", "or", "nor", "not"})  # those that are one neuron
