@@ -19,7 +19,7 @@ from circuitnet.model.values import unsigned
 from circuitnet.simulation.radix import assignments
 from circuitnet.simulation.rows import RowWriter
 from circuitnet.simulation.stimulus import stimulus
-from circuitnet.simulation.streams import Inputs, Stream
+from circuitnet.simulation.streams import InputRows, Stream
 from circuitnet.system.files import sparing_inputs
 from circuitnet.system.progress import ProgressBar
 from circuitnet.testing.results import Progress, quietly
@@ -112,7 +112,7 @@ def _held(circuit: Circuit, given: dict[str, int], *, complete: bool) -> dict[st
     return {name: unsigned(value, widths[name], f"input {name!r}") for name, value in given.items()}
 
 
-def _pour(stream: Stream, blocks: Iterable[Inputs], sinks: Sequence[Sink]) -> None:
+def _pour(stream: Stream, blocks: Iterable[InputRows], sinks: Sequence[Sink]) -> None:
     for block in blocks:
         rows = stream.rows(block)
         for sink in sinks:
@@ -121,16 +121,16 @@ def _pour(stream: Stream, blocks: Iterable[Inputs], sinks: Sequence[Sink]) -> No
 
 def _from_table(
     stack: ExitStack, path: str, circuit: Circuit, held: Mapping[str, int], advance: Progress
-) -> Iterator[Inputs]:
+) -> Iterator[InputRows]:
     from circuitnet.formats.csv.vectors import open_vectors
 
     vectors = stack.enter_context(open_vectors(path, circuit, held))
     for block in vectors.blocks(expected=False):
-        yield Inputs(len(block.lines), {**held, **block.inputs})
+        yield InputRows(len(block.lines), {**held, **block.inputs})
         advance(*vectors.table.position())
 
 
-def _counted(blocks: Iterable[Inputs], total: int, advance: Progress) -> Iterator[Inputs]:
+def _counted(blocks: Iterable[InputRows], total: int, advance: Progress) -> Iterator[InputRows]:
     done = 0
     for block in blocks:
         yield block
@@ -156,5 +156,5 @@ def _last_cycle(
     lines = [*simulator.trace(held).lines(radix), ""] if traced else []
     outputs = simulator.settle(held) if sinks else simulator.simulate(held)
     if sinks:
-        _pour(stream, [Inputs(1, held)], sinks)
+        _pour(stream, [InputRows(1, held)], sinks)
     return lines + assignments(outputs, simulator.output_widths, radix)

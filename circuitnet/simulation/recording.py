@@ -15,7 +15,7 @@ from circuitnet.model.neuron import Neuron
 from circuitnet.model.values import Value, check_range, common_shape
 from circuitnet.simulation.simulator import Simulator
 from circuitnet.simulation.stimulus import stimulus
-from circuitnet.simulation.streams import Inputs, Stream, unsigned_type
+from circuitnet.simulation.streams import InputRows, Stream, unsigned_type
 from circuitnet.simulation.waves import WaveWriter
 from circuitnet.system.files import PathLike, writing
 
@@ -64,11 +64,11 @@ def _count(values: Mapping[str, Value], cycles: int | None) -> int:
     return shape[0]
 
 
-def _blocks(stream: Stream, values: Mapping[str, Value], count: int) -> Iterator[Inputs]:
+def _blocks(stream: Stream, values: Mapping[str, Value], count: int) -> Iterator[InputRows]:
     for start in range(0, count, stream.block_rows):
         rows = slice(start, min(start + stream.block_rows, count))
         block = {name: _cut(values[name], rows, width) for name, width in stream.inputs.items()}
-        yield Inputs(rows.stop - start, block)
+        yield InputRows(rows.stop - start, block)
 
 
 def _cut(value: Value, rows: slice, width: int) -> Value:

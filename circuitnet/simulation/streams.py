@@ -17,7 +17,7 @@ _BLOCK_BITS = 2**21
 _FEWEST_ROWS, _ROWS_A_COLUMN, _MOST_BITS = 64, 4096, 2**25
 
 
-class Inputs(NamedTuple):
+class InputRows(NamedTuple):
     """So many rows of unsigned values, by port. An integer is held through all of them."""
 
     rows: int
@@ -40,13 +40,13 @@ class Stream:
         rows = max(_FEWEST_ROWS, _BLOCK_BITS // bits, min(_ROWS_A_COLUMN, _MOST_BITS // bits))
         self.block_rows = 1 << rows.bit_length() - 1
 
-    def outputs(self, block: Inputs) -> dict[str, Array]:
+    def outputs(self, block: InputRows) -> dict[str, Array]:
         """An array for each output and probe."""
         if all(isinstance(value, int) for value in block.values.values()):
             return self.simulator.record(block.rows, block.values)
         return self.simulator.simulate(block.values)
 
-    def rows(self, block: Inputs) -> list[Array]:
+    def rows(self, block: InputRows) -> list[Array]:
         """An array for each of `columns`."""
         given = ((block.values[name], width) for name, width in self.inputs.items())
         inputs = [
@@ -55,12 +55,12 @@ class Stream:
         ]
         return [*inputs, *self.outputs(block).values()]
 
-    def held(self, values: Mapping[str, int], count: int) -> Iterator[Inputs]:
+    def held(self, values: Mapping[str, int], count: int) -> Iterator[InputRows]:
         """The same inputs, `count` times."""
         for start in range(0, count, self.block_rows):
-            yield Inputs(min(self.block_rows, count - start), values)
+            yield InputRows(min(self.block_rows, count - start), values)
 
-    def random(self, values: Mapping[str, int], count: int, seed: int) -> Iterator[Inputs]:
+    def random(self, values: Mapping[str, int], count: int, seed: int) -> Iterator[InputRows]:
         """Uniform random values on the inputs that `values` does not hold.
 
         Each port has its own generator, so its values depend only on the seed and its position.
@@ -69,7 +69,7 @@ class Stream:
         sources = {name: np.random.PCG64(own) for name, own in seeds if name not in values}
         for rows, _ in self.held(values, count):
             drawn = {name: _draw(bits, self.inputs[name], rows) for name, bits in sources.items()}
-            yield Inputs(rows, {**values, **drawn})
+            yield InputRows(rows, {**values, **drawn})
 
 
 def unsigned_type(width: int) -> np.dtype[np.generic]:

@@ -11,7 +11,7 @@ from circuitnet.model.limits import limits
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.values import Array
-from circuitnet.simulation.streams import Inputs, Stream
+from circuitnet.simulation.streams import InputRows, Stream
 from circuitnet.simulation.table import Table
 
 
@@ -51,7 +51,7 @@ class TruthRows:
             return
         for start in range(0, self.count, self._stream.block_rows):
             stop = min(start + self._stream.block_rows, self.count)
-            yield self._stream.rows(Inputs(stop - start, self._vectors(start, stop)))
+            yield self._stream.rows(InputRows(stop - start, self._vectors(start, stop)))
 
     def _vectors(self, start: int, stop: int) -> dict[str, Array]:
         rows = np.arange(start, stop, dtype=np.min_scalar_type(self.count))

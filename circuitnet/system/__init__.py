@@ -1,1 +1,1 @@
-"""What the operating system does for us: files and child processes."""
+"""The world around the program: files, child processes, optional packages and the terminal."""

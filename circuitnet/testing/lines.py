@@ -10,7 +10,7 @@ import numpy as np
 from circuitnet.model.circuit import Circuit, Expectation
 from circuitnet.model.errors import MOST_PROBLEMS, Problem
 from circuitnet.model.values import Array
-from circuitnet.simulation.streams import Inputs, Stream, unsigned_type
+from circuitnet.simulation.streams import InputRows, Stream, unsigned_type
 from circuitnet.testing.results import Progress, Result, comparison, quietly
 
 _LONG = 256  # cycles, from which a line repays calls of its own
@@ -93,7 +93,7 @@ class _Runner:
             self._stream.inputs.items(), zip(*(t.inputs for t in tests), strict=True), strict=True
         )
         inputs = {name: np.array(v, unsigned_type(width))[owners] for (name, width), v in columns}
-        actual = self._stream.outputs(Inputs(len(owners), inputs))
+        actual = self._stream.outputs(InputRows(len(owners), inputs))
         wrong = np.zeros(len(owners), bool)
         for got, wanted in zip(
             actual.values(), zip(*(t.outputs for t in tests), strict=True), strict=True

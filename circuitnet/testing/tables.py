@@ -10,7 +10,7 @@ from circuitnet.formats.csv.vectors import VectorTable, open_vectors
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import MOST_PROBLEMS, Problem, listing
 from circuitnet.model.values import Array
-from circuitnet.simulation.streams import Inputs, Stream
+from circuitnet.simulation.streams import InputRows, Stream
 from circuitnet.system.files import PathLike
 from circuitnet.testing.results import Progress, Result, comparison, quietly
 
@@ -33,7 +33,7 @@ def _check(circuit: Circuit, vectors: VectorTable, progress: Progress) -> Result
     done = checked = failed = 0
     shown: list[str] = []
     for block in vectors.blocks(expected=True):
-        actual = stream.outputs(Inputs(len(block.lines), block.inputs))
+        actual = stream.outputs(InputRows(len(block.lines), block.inputs))
         wrong, idle = np.zeros(len(block.lines), bool), np.ones(len(block.lines), bool)
         for name, values in block.expected.items():
             wrong |= (values != actual[name]) & ~block.unchecked[name]
