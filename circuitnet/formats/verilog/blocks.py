@@ -24,7 +24,8 @@ def add_initial(procedures: Procedures, block: Any) -> None:
     procedures.begin(initial=True)
     run(procedures.statement(block.body))
     for key, value in sorted(procedures.stored.items()):
-        set_initial(procedures.signals, key & -2, value)
+        if value != key or key not in procedures.counters:  # a skipped loop's counter has no value
+            set_initial(procedures.signals, key & -2, value)
 
 
 def set_initial(signals: Signals, bit: int, value: int) -> None:

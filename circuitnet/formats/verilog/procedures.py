@@ -7,7 +7,7 @@ from typing import Any
 
 from pyslang import ast
 
-from circuitnet.formats.verilog.arrays import Access
+from circuitnet.formats.verilog.arrays import Access, Array
 from circuitnet.formats.verilog.expressions import Expressions, condition_of, unsupported
 from circuitnet.formats.verilog.gates import Bits
 from circuitnet.formats.verilog.operators import add, bits_of, equal, number_of
@@ -19,6 +19,7 @@ from circuitnet.model.limits import limits
 _REPORTS = ("$display", "$write", "$strobe", "$monitor", "$dump", "$info", "$warning", "$error")
 _STEPS = {"Preincrement": 1, "Postincrement": 1, "Predecrement": -1, "Postdecrement": -1}
 _LONG_LOOP = 256  # turns, after which it pays to look for a repeat
+_MOST_COUNTED_WORDS = 256  # a loop that zeroes a larger array is skipped, since turns are slow
 _MOST_CASE_BITS = 16  # for seeing that a case's labels leave nothing out
 
 
@@ -199,24 +200,30 @@ class Procedures:
         mark = len(self._trail)
         for start in node.initializers:
             yield self._effect(start)
-        self.counters.update(key for key, _, _ in self._trail[mark:])
-        if not (self._initial and self._clears_array(node.body)):
+        counters = [key for key, _, _ in self._trail[mark:]]
+        self.counters.update(counters)
+        array = self._cleared_array(node.body) if self._initial else None
+        if array is None:
             yield self._loop(node.stopExpr, node.body, node.steps)
+            return
+        array.zeroed = True
+        if array.symbol.type.fixedRange.width <= _MOST_COUNTED_WORDS:
+            yield self._loop(node.stopExpr, None, node.steps)
+        else:
+            for key in counters:  # where they would end is not known, so they are no constants
+                self._store(key, key)
 
-    def _clears_array(self, body: Any) -> bool:
-        """Zeroing an array that holds nothing yet needs no turns, and it may be a large one."""
+    def _cleared_array(self, body: Any) -> Array | None:
+        """The array, if it holds nothing yet and a loop's body only puts a zero in it."""
         while type(body) is ast.BlockStatement:
             body = body.body
         step: Any = body.expr if type(body) is ast.ExpressionStatement else None
         if type(step) is not ast.AssignmentExpression:
-            return False
+            return None
         array = self.expressions.array(step.left)
         if not array or array.contents or array.symbol in self.signals.declared:
-            return False
-        if set(self.expressions.digits(step.right) or "") != {"0"}:
-            return False
-        array.zeroed = True
-        return True
+            return None
+        return array if set(self.expressions.digits(step.right) or "") == {"0"} else None
 
     def _loop(self, test: Any, body: Any, steps: Iterable[Any]) -> Task[None]:
         line, turns = self.signals.nets.line, 0

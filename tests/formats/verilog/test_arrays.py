@@ -37,3 +37,21 @@ def test_initial_values_are_assigned_in_order(agrees, start):
 def test_words_and_their_parts_are_written_in_one_block(agrees, writes):
     text = module("input clk, ", f"initial {ZEROED} always @(posedge clk) begin {writes} end")
     agrees(cn.parse(text, "v"), text, clock=True)
+
+
+def zeros_then_addresses(words):
+    return f"""module m(input [2:0] a, output [3:0] y);
+        reg [3:0] m [0:{words - 1}]; integer i;
+        initial begin {ZEROED} while (i < 8) begin m[i] = i; i = i + 1; end end
+        assign y = m[a];
+    endmodule"""
+
+
+def test_a_loop_that_zeroes_an_array_leaves_its_counter_at_the_end():
+    circuit = cn.parse(zeros_then_addresses(8), "verilog")
+    assert cn.simulate(circuit, a=range(8))["y"].tolist() == [0, 0, 0, 0, 4, 5, 6, 7]
+
+
+def test_the_counter_of_a_skipped_loop_is_refused_rather_than_misread():
+    with pytest.raises(cn.CircuitError, match="number of turns"):
+        cn.parse(zeros_then_addresses(1024), "verilog")
