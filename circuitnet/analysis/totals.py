@@ -159,6 +159,7 @@ def _on_executor(
             sums.put(number, flying[0].result())
             flying.popleft()
     except BrokenExecutor as error:
+        flying.clear()  # it fails them itself; before Python 3.11.5, a cancelled one hangs it
         raise CircuitError(f"the executor lost a worker, and cannot go on: {error}") from None
     finally:
         for future in flying:

@@ -2,7 +2,7 @@ import multiprocessing
 import os
 import signal
 from collections import Counter
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, Executor, Future, ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
@@ -76,6 +76,21 @@ def test_threads_and_processes_give_the_same_floats_and_compile_once_each(expect
         assert cn.sweep(multiplier(11), metrics, executor=pool) == expected
         with pytest.raises(cn.CircuitError, match="lost a worker"):
             cn.sweep(multiplier(11), partial(die_once, tmp_path / "died"), executor=pool)
+
+
+def test_a_broken_executor_is_left_to_fail_its_own_tasks():
+    futures = []
+
+    class Breaking(Executor):
+        def submit(self, *_):
+            futures.append(Future())
+            if len(futures) == 1:
+                futures[0].set_exception(BrokenExecutor())
+            return futures[-1]
+
+    with pytest.raises(cn.CircuitError, match="lost a worker"):
+        cn.sweep(multiplier(11), metrics, executor=Breaking())
+    assert {future.cancelled() for future in futures[1:]} == {False}
 
 
 @pytest.mark.filterwarnings("ignore")
