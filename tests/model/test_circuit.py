@@ -42,7 +42,7 @@ def test_layers_in_any_order_are_those_that_networkx_finds(count, reach):
     }
     rows = [reads[node] for node in sorted(reads)]
     layers = layers_of(2, starts_of(map(len, rows)), np.concatenate(rows).astype(np.int32))
-    graph = nx.DiGraph((source, node) for node in reads for source in reads[node])
+    graph = nx.from_edgelist(((x, node) for node in reads for x in reads[node]), nx.DiGraph)
     for layer, nodes in enumerate(nx.topological_generations(graph)):
         assert (layers[nodes] == layer).all()
 
