@@ -14,6 +14,7 @@ import numpy as np
 
 from circuitnet.cli import arguments
 from circuitnet.formats.lookup import find
+from circuitnet.model.bits import sized_names
 from circuitnet.model.circuit import FIRST_INPUT, UNKNOWN, Circuit
 from circuitnet.model.errors import CircuitError, listing, plural, printable
 from circuitnet.model.gates import and_gate, gate_name
@@ -156,7 +157,7 @@ def _storage(facts: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _ports(widths: Mapping[str, int]) -> str:
-    return _names([name if width == 1 else f"{name}[{width}]" for name, width in widths.items()])
+    return _names(sized_names(widths))
 
 
 def _counts(counts: Mapping[str, int]) -> str:

@@ -21,6 +21,7 @@ from circuitnet.diagrams.storage import (
     memory_items,
     registers,
 )
+from circuitnet.model.bits import bit_names
 from circuitnet.model.circuit import FIRST_INPUT, Buses, Circuit, Memory, Part
 from circuitnet.model.errors import plural
 from circuitnet.model.indexing import Indices
@@ -158,13 +159,11 @@ def _inputs(selection: Selection, buses: bool) -> Iterator[Item]:
 def _ports(kind: Kind, ports: Mapping[str, Indices], column: int, buses: bool) -> Iterator[Item]:
     position = 0
     for name, nodes in ports.items():
-        if buses or len(nodes) == 1:
+        if buses:
             yield Item(f"o{position}", kind, name, column, nodes)
         else:
-            for bit in range(len(nodes)):
-                yield Item(
-                    f"o{position + bit}", kind, f"{name}[{bit}]", column, nodes[bit : bit + 1]
-                )
+            for bit, label in enumerate(bit_names([name], [len(nodes)])):
+                yield Item(f"o{position + bit}", kind, label, column, nodes[bit : bit + 1])
         position += len(nodes)
 
 

@@ -12,6 +12,7 @@ from circuitnet.formats.lookup import example, find
 from circuitnet.hack.assembler import KEYBOARD, PREDEFINED, ROM_WORDS, SCREEN, read_program
 from circuitnet.hack.keyboard import key_code
 from circuitnet.hack.pacing import DEFAULT_SPEED, read_speed
+from circuitnet.model.bits import sized_names
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing, suggest
 from circuitnet.model.netlist import Netlist
@@ -183,8 +184,4 @@ def _whole(circuit: Circuit) -> Circuit:
 
 
 def _pins(inputs: dict[str, int], outputs: dict[str, int]) -> str:
-    ins, outs = (
-        listing(name if width == 1 else f"{name}[{width}]" for name, width in ports.items())
-        for ports in (inputs, outputs)
-    )
-    return f"({ins}) -> {outs or '()'}"
+    return f"({listing(sized_names(inputs))}) -> {listing(sized_names(outputs)) or '()'}"

@@ -1,21 +1,29 @@
 """An integer's bits and a bus's bits, lowest first. Nothing here needs numpy."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+
+_FROM_DIGITS, _TO_DIGITS = bytes.maketrans(b"01", b"\0\1"), bytes.maketrans(b"\0\1", b"01")
 
 
 def to_bits(value: int, width: int) -> list[int]:
     """The low `width` bits of `value`."""
-    return list(map(int, f"{value & (1 << width) - 1:0{width}b}"[::-1][:width]))
+    digits = f"{value & (1 << width) - 1:0{width}b}".encode()
+    return list(digits.translate(_FROM_DIGITS)[::-1][:width])
 
 
 def from_bits(bits: Iterable[int]) -> int:
     """The unsigned value of these bits."""
-    return int("".join(["01"[bit] for bit in bits])[::-1] or "0", 2)
+    return int(bytes(list(bits)).translate(_TO_DIGITS)[::-1] or b"0", 2)
 
 
 def lowest_bit(value: int) -> int:
     """The place of the lowest bit that is 1."""
     return (value & -value).bit_length() - 1
+
+
+def sized_names(widths: Mapping[str, int]) -> list[str]:
+    """Ports as a header gives them: `a[8]` for a bus, and `a` itself for one bit."""
+    return [name if width == 1 else f"{name}[{width}]" for name, width in widths.items()]
 
 
 def bit_names(names: Iterable[str], widths: Iterable[int]) -> list[str]:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from circuitnet.model.bits import bit_names
+from circuitnet.model.bits import bit_names, sized_names
 from circuitnet.model.caching import cached_property
 from circuitnet.model.errors import CircuitError, Source, plural
 from circuitnet.model.indexing import Indices, Starts, starts_of
@@ -297,10 +297,7 @@ class Circuit:
         return svg
 
     def __repr__(self) -> str:
-        inputs, outputs = (
-            ", ".join(name if width == 1 else f"{name}[{width}]" for name, width in ports.items())
-            for ports in (self.inputs, self.outputs)
-        )
+        inputs, outputs = (", ".join(sized_names(ports)) for ports in (self.inputs, self.outputs))
         size = f"{plural(self.neuron_count, 'neuron')}, depth {self.depth}"
         if self.flip_flop_count:
             size += f", {plural(self.flip_flop_count, 'flip-flop')}"

@@ -13,10 +13,11 @@ from circuitnet.formats.translation.clocks import TRISTATE
 from circuitnet.formats.verilog import operators
 from circuitnet.formats.verilog.arrays import Access, Array
 from circuitnet.formats.verilog.gates import Bits, Gates
-from circuitnet.formats.verilog.operators import bits_of, invert, number_of, resize
+from circuitnet.formats.verilog.operators import invert, number_of, resize
 from circuitnet.formats.verilog.selections import Place, Selection, index_of, selection
 from circuitnet.formats.verilog.signals import Signals
 from circuitnet.formats.verilog.tasks import Task
+from circuitnet.model.bits import to_bits
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.limits import limits
 
@@ -188,7 +189,7 @@ class Expressions:
         signed = left.type.isSigned, right.type.isSigned
         base, exponent = number_of(a), number_of(b, signed[1])
         if base is not None and exponent is not None and exponent >= 0:
-            return bits_of(pow(base, exponent, 1 << len(a)), len(a))
+            return to_bits(pow(base, exponent, 1 << len(a)), len(a))
         return operators.power(self.gates, a, b, signed)
 
     def _conditional(self, node: Any) -> Task[Bits]:
@@ -265,7 +266,7 @@ def digits_of(constant: Any) -> str | None:
 
 def _digits(number: pyslang.SVInt) -> str:
     if not number.hasUnknown:
-        return "".join(map(str, bits_of(int(number), number.bitWidth)))
+        return "".join(map(str, to_bits(int(number), number.bitWidth)))
     return "".join(str(number[at]) for at in range(number.bitWidth))
 
 
@@ -276,4 +277,4 @@ def _bits(digits: str) -> list[int]:
 
 
 def _constant(number: pyslang.SVInt) -> list[int]:
-    return _bits(_digits(number)) if number.hasUnknown else bits_of(int(number), number.bitWidth)
+    return _bits(_digits(number)) if number.hasUnknown else to_bits(int(number), number.bitWidth)

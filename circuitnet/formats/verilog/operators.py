@@ -4,20 +4,14 @@ from __future__ import annotations
 
 from circuitnet.formats.verilog.gates import Bits, Gates
 from circuitnet.logic.arithmetic import add_columns
-
-_FROM_DIGITS, _TO_DIGITS = bytes.maketrans(b"01", b"\0\1"), bytes.maketrans(b"\0\1", b"01")
-
-
-def bits_of(number: int, width: int) -> list[int]:
-    """A number in two's complement."""
-    return list(f"{number % (1 << width):0{width}b}".encode().translate(_FROM_DIGITS)[::-1])
+from circuitnet.model.bits import from_bits, to_bits
 
 
 def number_of(bits: Bits, signed: bool = False) -> int | None:
     """The value of bits, if they are all constant."""
     if not {0, 1}.issuperset(bits):
         return None
-    return int(bytes(bits).translate(_TO_DIGITS)[::-1], 2) - ((signed and bits[-1]) << len(bits))
+    return from_bits(bits) - ((signed and bits[-1]) << len(bits))
 
 
 def _constants(a: Bits, b: Bits) -> tuple[int, int] | None:
@@ -39,7 +33,7 @@ def invert(bits: Bits) -> list[int]:
 
 def add(gates: Gates, a: Bits, b: Bits, carry: int = 0) -> list[int]:
     if carry in (0, 1) and (numbers := _constants(a, b)):
-        return bits_of(sum(numbers) + carry, len(a))
+        return to_bits(sum(numbers) + carry, len(a))
     total = []
     for x, y in zip(a, b, strict=True):
         bit, carry = gates.full_adder(x, y, carry)
@@ -86,7 +80,7 @@ def divide(gates: Gates, a: Bits, b: Bits, signed: bool) -> tuple[Bits, Bits]:
 
 
 def power(gates: Gates, base: Bits, exponent: Bits, signed: tuple[bool, bool]) -> Bits:
-    one = result = bits_of(1, len(base))
+    one = result = to_bits(1, len(base))
     square = base
     # Beyond this many squarings, nothing changes in so few bits.
     steps = min(len(base), max((at + 1 for at, bit in enumerate(exponent) if bit), default=0))

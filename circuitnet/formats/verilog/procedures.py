@@ -10,9 +10,11 @@ from pyslang import ast
 from circuitnet.formats.verilog.arrays import Access, Array
 from circuitnet.formats.verilog.expressions import Expressions, condition_of, unsupported
 from circuitnet.formats.verilog.gates import Bits
-from circuitnet.formats.verilog.operators import add, bits_of, equal, number_of
+from circuitnet.formats.verilog.operators import add, equal, number_of
 from circuitnet.formats.verilog.signals import Edge, Signals
 from circuitnet.formats.verilog.tasks import Task
+from circuitnet.logic.tables import counting
+from circuitnet.model.bits import to_bits
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.limits import limits
 
@@ -99,7 +101,7 @@ class Procedures:
             yield self._assign(node.left, value, node.isNonBlocking)
         elif type(node) is ast.UnaryExpression and node.op.name in _STEPS:
             value = yield self.expressions.value(node.operand)
-            step = bits_of(_STEPS[node.op.name], len(value))
+            step = to_bits(_STEPS[node.op.name], len(value))
             yield self._assign(node.operand, add(self.gates, value, step), False)
         elif type(node) is not ast.CallExpression:
             raise unsupported(node.kind, "with an operator")
@@ -293,9 +295,8 @@ def _covers_all(patterns: list[list[int]]) -> bool:
     free = list({bit >> 1 for pattern in patterns for bit in pattern} - {0})
     if not patterns or len(free) > _MOST_CASE_BITS:
         return False
-    # Truth tables, each as one integer.
-    every = (1 << (1 << len(free))) - 1
-    tables = {0: 0} | {name: every // ((1 << (1 << at)) + 1) for at, name in enumerate(free)}
+    columns, every = counting(len(free))
+    tables = {0: 0} | dict(zip(free, columns, strict=True))
     covered = 0
     for pattern in patterns:
         rows = every

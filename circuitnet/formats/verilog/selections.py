@@ -8,6 +8,7 @@ from pyslang import ast
 
 from circuitnet.formats.verilog import operators
 from circuitnet.formats.verilog.gates import Bits, Gates
+from circuitnet.model.bits import to_bits
 
 # Bits that take a value if the first one is 1. A 0 among them is out of range, and takes nothing.
 Place = tuple[int, Bits]
@@ -33,7 +34,7 @@ class Selection(NamedTuple):
             return [(enable, self._window(bits, self.top))]
         found = []
         for top in range(min(len(bits) // self.stride + self.length - 1, 1 << len(self.top))):
-            is_here = operators.equal(gates, self.top, operators.bits_of(top, len(self.top)))
+            is_here = operators.equal(gates, self.top, to_bits(top, len(self.top)))
             found.append((gates.both(enable, is_here), self._window(bits, top)))
         return found
 
@@ -73,4 +74,4 @@ def _moved(gates: Gates, index: Bits, signed: bool, descending: bool, offset: in
         return index
     width = max(len(index), 32) + 3
     combine = operators.add if descending else operators.subtract
-    return combine(gates, operators.bits_of(offset, width), operators.resize(index, width, signed))
+    return combine(gates, to_bits(offset, width), operators.resize(index, width, signed))
