@@ -271,6 +271,13 @@ class Circuit:
         """What other packages work out and keep, such as compiled code. It is not pickled."""
         return {}
 
+    def outside_parts(self) -> NDArray[np.bool_]:
+        """For each node, whether it belongs to this level and not to a part."""
+        own = np.ones(self.node_count, bool)
+        for group in self.copies:
+            own[group.nodes[:, group.circuit.first_flip_flop :]] = False
+        return own
+
     def hierarchy(self) -> list[Circuit]:
         """Each distinct circuit inside, before any that uses it, and last this one."""
         found, pending = {self: None}, [self]

@@ -30,9 +30,7 @@ class Rebuild:
         self.net_of = np.full(circuit.node_count, GONE, np.int32)
         self.net_of[:FIRST_INPUT] = range(FIRST_INPUT)
         self._flat = flat
-        self._own = np.ones(circuit.node_count, bool)
-        for group in () if flat else circuit.copies:
-            self._own[group.nodes[:, group.circuit.first_flip_flop :]] = False
+        self._own = np.ones(circuit.node_count, bool) if flat else circuit.outside_parts()
         self._wires: list[int] = []
         self._wired: list[int] = []
 

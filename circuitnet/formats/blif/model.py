@@ -23,7 +23,7 @@ from circuitnet.formats.yosys.word_cells import (
 from circuitnet.logic.covers import Cover
 from circuitnet.model.bits import bit_names
 from circuitnet.model.caching import cached_property
-from circuitnet.model.circuit import FIRST_INPUT, UNKNOWN
+from circuitnet.model.circuit import UNKNOWN
 from circuitnet.model.errors import CircuitError, Problems, listing, suggest
 from circuitnet.model.neuron import Neuron
 
@@ -46,13 +46,6 @@ class Built:
     module: Module
     inputs: list[str]
     outputs: list[str]
-
-    def reads(self, place: int) -> bool:
-        """Whether anything depends on this input bit."""
-        circuit, node = self.module.circuit, FIRST_INPUT + place
-        clocks = [clock for clock, _ in self.module.clocks]
-        readers = circuit.sources, circuit.next_state, circuit.output_nodes.nodes, clocks
-        return any(node in nodes for nodes in readers)
 
 
 def build(model: Model, models: Mapping[str, Model], built: Mapping[str, Built]) -> Built:
@@ -159,7 +152,8 @@ class _Builder:
             )
 
     def _part(self, name: str, part: Built, pins: dict[str, str]) -> None:
-        needed = [pin for at, pin in enumerate(part.inputs) if pin not in pins and part.reads(at)]
+        left_open = ((at, pin) for at, pin in enumerate(part.inputs) if pin not in pins)
+        needed = [pin for at, pin in left_open if at in part.module.needed]
         _check_pins(name, pins, {*part.inputs, *part.outputs}, needed)
         operands = [pins.get(pin, 0) for pin in part.inputs]
         # A pin is one signal, even if it is listed twice or as an input too.

@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 
 from circuitnet.formats.cnet.tokens import quote
-from circuitnet.model.circuit import Circuit, Memory, Part
+from circuitnet.model.circuit import FIRST_INPUT, Circuit, Memory, Part
 
 _LINE = 80  # characters of a list that fit on one line
 _WIDEST_REGISTER = 4096  # bits in one `dff`, so that its `init` is a number that can be read
@@ -52,12 +52,11 @@ class Wiring:
                 if name and name not in self._taken:
                     self._add_signal(name, nodes[span])
         self._first_slot = dict(zip(self._nodes[::-1], range(len(self._nodes))[::-1], strict=True))
-        self._homes = {node: node - 2 for node in range(2, circuit.first_flip_flop)}
+        self._homes = {n: n - FIRST_INPUT for n in range(FIRST_INPUT, circuit.first_flip_flop)}
         self._driven = set(self._homes.values())
 
-        own = np.arange(circuit.node_count) >= circuit.first_flip_flop
-        for group in circuit.copies:
-            own[group.nodes[:, group.circuit.first_flip_flop :]] = False
+        own = circuit.outside_parts()
+        own[: circuit.first_flip_flop] = False
         # Those that are in no part.
         nodes = np.flatnonzero(own)
         self.neurons: list[int] = nodes[nodes >= circuit.first_neuron].tolist()

@@ -13,6 +13,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import FIRST_INPUT, Buses, Circuit
 from circuitnet.model.errors import CircuitError, Problem
 from circuitnet.model.indexing import starts_of
@@ -35,6 +36,16 @@ class Module:
 
     circuit: Circuit
     clocks: dict[tuple[int, bool], int]
+
+    @cached_property
+    def needed(self) -> set[int]:
+        """The places of the input bits that something inside depends on."""
+        circuit = self.circuit
+        read = [circuit.sources, circuit.next_state, circuit.output_nodes.nodes]
+        read += [np.r_[m.address, m.data, m.write] for m in circuit.memories]
+        nodes = np.concatenate([*read, np.array([node for node, _ in self.clocks], np.int32)])
+        inputs = nodes[(nodes >= FIRST_INPUT) & (nodes < circuit.first_flip_flop)]
+        return set((inputs - FIRST_INPUT).tolist())
 
     def top(self) -> Circuit:
         """The circuit by itself, in which a signal that only clocks flip-flops is no port."""

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
 from pyslang import ast
 
 from circuitnet.formats.translation.clocks import TRISTATE, Module
@@ -28,8 +27,7 @@ from circuitnet.formats.verilog.procedures import Procedures
 from circuitnet.formats.verilog.signals import Signals
 from circuitnet.formats.verilog.tasks import Task, run
 from circuitnet.formats.yosys.bit_cells import yosys_cell
-from circuitnet.model.caching import cached_property
-from circuitnet.model.circuit import FIRST_INPUT, Circuit
+from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.gates import BUFFER, NOT, TWO_INPUT_GATES, gate
 from circuitnet.model.neuron import Neuron
@@ -51,15 +49,6 @@ class Built:
     module: Module
     ports: list[Port]
     places: list[Sequence[int]]
-
-    @cached_property
-    def needed(self) -> set[int]:
-        """The input bits that something inside depends on."""
-        circuit = self.module.circuit
-        read = [circuit.sources, circuit.next_state, circuit.output_nodes.nodes]
-        read += [np.r_[m.address, m.data, m.write] for m in circuit.memories]
-        nodes = {*np.concatenate(read).tolist(), *(node for node, _ in self.module.clocks)}
-        return {node - FIRST_INPUT for node in nodes}
 
 
 def build(design: Design, body: Any, built: dict[Any, Built]) -> Built:
@@ -260,7 +249,7 @@ class _Builder:
             if port.is_input and (pin := by_name.get(port.name)) is not None:
                 for place, bit in zip(places, self._value(pin), strict=True):
                     inputs[place] = self.gates.net(bit)
-            elif port.is_input and not built.needed.isdisjoint(places):
+            elif port.is_input and not built.module.needed.isdisjoint(places):
                 raise CircuitError(
                     f"input {port.name!r} of {instance.body.name!r} is not connected"
                 )

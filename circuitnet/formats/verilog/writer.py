@@ -58,9 +58,7 @@ class _Module:
         self.namer = Namer(self.header.ports, [self.header.name])
         self.clock = "".join(self.header.clock)
         self.wires: list[str] = []
-        self.own = np.ones(circuit.node_count, bool)
-        for group in circuit.copies:
-            self.own[group.nodes[:, group.circuit.first_flip_flop :]] = False
+        self.own = circuit.outside_parts()
         self.registers = self._own(circuit.first_flip_flop, circuit.first_memory_bit)
         self.names = self._port_nodes()
         self.wanted = {
