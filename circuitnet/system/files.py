@@ -9,7 +9,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
-from circuitnet.model.errors import CircuitError
+from circuitnet.model.errors import CircuitError, Source
 from circuitnet.model.limits import limits
 
 PathLike = str | os.PathLike[str]
@@ -57,6 +57,12 @@ def reading(path: PathLike, *, binary: bool = False, streamed: bool = False) -> 
             yield f
     except OSError as error:
         raise CircuitError(f"cannot read {os.fspath(path)}: {error.strerror}") from None
+
+
+def read_source(path: PathLike) -> Source:
+    """A text file, whole, under the name by which errors point into it."""
+    with reading(path) as file:
+        return Source(os.fspath(path), file.read())
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source
-from circuitnet.system.files import reading
+from circuitnet.system.files import read_source
 
 # Its line; its words, of which the first is the directive less its dot; and the lines below it.
 Statement = tuple[int, list[str], str]
@@ -56,8 +56,7 @@ def find_models(text: str, source: Source) -> dict[str, Model]:
 def _searched(path: str) -> Source:
     if not os.path.isfile(path):
         raise CircuitError(f"there is no file {path!r:.200} to search")
-    with reading(path) as file:
-        return Source(path, file.read())
+    return read_source(path)
 
 
 def _split(source: Source) -> tuple[dict[str, Model], list[tuple[int, str]]]:
@@ -89,7 +88,8 @@ def _split(source: Source) -> tuple[dict[str, Model], list[tuple[int, str]]]:
             model.statements.append(statement)
             if word != "names":
                 model.is_blackbox |= word == "blackbox"
-                model.calls += [statement] * (word in ("subckt", "gate") and len(words) > 1)
+                if word in ("subckt", "gate") and len(words) > 1:
+                    model.calls.append(statement)
     problems.check()
     return models, searches
 

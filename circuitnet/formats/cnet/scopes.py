@@ -14,7 +14,7 @@ from circuitnet.formats.machine_code import read_words
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, printable, suggest
 from circuitnet.model.limits import limits
-from circuitnet.system.files import reading
+from circuitnet.system.files import read_source
 
 if TYPE_CHECKING:
     from circuitnet.builders import Builder
@@ -143,9 +143,8 @@ class _Files:
         if path.suffix.lower() != ".cnet":
             self.done[real] = self.load(path)
             return
-        with reading(path) as file:
-            text = file.read()
-        self._enter(text, Source(str(path), text))
+        source = read_source(path)
+        self._enter(source.text, source)
 
     def _bring(self, scope: Scope, written: str, used: Scope | Circuit) -> None:
         if isinstance(used, Circuit):

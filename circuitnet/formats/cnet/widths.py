@@ -14,7 +14,7 @@ Key = TypeVar("Key", bound=Hashable)
 class WidthInference(ABC, Generic[Step, Key]):
     """Visits each step of a netlist once, after the widths that it needs are known.
 
-    A format says what its steps need and drive, and calls `learn` with each width that it finds.
+    A subclass says what its steps need and drive, and calls `learn` with each width it finds.
     Every signal that is needed must be driven by some step, or be given a width beforehand.
     """
 

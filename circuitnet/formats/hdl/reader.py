@@ -14,7 +14,7 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, suggest
 from circuitnet.model.limits import limits
 from circuitnet.system.collector import collector_paused
-from circuitnet.system.files import reading
+from circuitnet.system.files import read_source
 
 
 class NotBuilt(CircuitError):
@@ -44,8 +44,7 @@ def load_chip(path: Path, name: str, *, shipped_parts: bool = False) -> Circuit:
 def _chip_in(path: Path, name: str) -> Chip:
     if not path.is_file():
         raise CircuitError(f"cannot read {path}: it is not a file")
-    with reading(path) as file:
-        chip = parse_chip(Source(str(path), file.read()))
+    chip = parse_chip(read_source(path))
     if chip.name.casefold() != name.casefold():
         message = f"the chip in {path.name} must be named {name}, not {chip.name}"
         raise CircuitError(Problem(message, chip.source, chip.line))

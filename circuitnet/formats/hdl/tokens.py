@@ -23,12 +23,12 @@ class Tokens:
         self.source = source
         self._rest = _scan(source.text, pattern)
         self.next, self.line = next(self._rest, ("", 1))
-        self.last, self.last_line = "", self.line
+        self.last_line = self.line
 
     def take(self) -> str:
-        self.last, self.last_line = self.next, self.line
+        taken, self.last_line = self.next, self.line
         self.next, self.line = next(self._rest, ("", self.line))
-        return self.last
+        return taken
 
     def accept(self, token: str) -> bool:
         """Take this token if it is next."""

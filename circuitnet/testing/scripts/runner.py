@@ -13,7 +13,7 @@ from circuitnet.formats.machine_code import read_words
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problem, Source, plural
 from circuitnet.model.limits import limits
-from circuitnet.system.files import reading
+from circuitnet.system.files import read_source
 from circuitnet.testing.primitives import refusal
 from circuitnet.testing.results import Result
 from circuitnet.testing.scripts import rows
@@ -58,7 +58,7 @@ class Script:
 
     def run(self) -> Result:
         """A row that matches is a passed check. A file that is at fault raises `CircuitError`."""
-        self._source = _read(self.path)
+        self._source = read_source(self.path)
         commands = parse_script(self._source)
         try:
             self._block(commands)
@@ -125,7 +125,7 @@ class Script:
     def _compare_to(self, name: str) -> None:
         if self._expected:
             self._expected.finish()
-        self._expected = Expected(_read(self._beside(name)))
+        self._expected = Expected(read_source(self._beside(name)))
 
     def _list(self, columns: tuple[Column, ...]) -> None:
         self._columns = [(column, self._bench.width(column.variable)) for column in columns]
@@ -225,8 +225,3 @@ class Script:
             return bench.time if isinstance(got, str) else rows.signed(got, bench.width(operand))
 
         return bool(COMPARISONS[loop.text](*map(value, loop.operands)))
-
-
-def _read(path: Path) -> Source:
-    with reading(path) as file:
-        return Source(str(path), file.read())
