@@ -9,13 +9,12 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Literal
 
-from circuitnet.diagrams.lettering import bus_value, number, short, width, wrapped
+from circuitnet.diagrams.lettering import bus_value, gate_of, number, short, width, wrapped
 from circuitnet.diagrams.scene import SINKS, Item, Link, Scene
 from circuitnet.diagrams.views import Labels
 from circuitnet.model.bits import from_bits
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import plural
-from circuitnet.model.gates import gate_name
 from circuitnet.model.indexing import Indices
 from circuitnet.model.neuron import Neuron
 from circuitnet.simulation.traces import Trace
@@ -192,12 +191,6 @@ class Dress:
         box = _around(lines, len(links), 19, least=112, spare=BAR_ROOM + 12)
         box.lines = _stacked(lines, -box.height / 2 + 6)
         return box
-
-
-@lru_cache(maxsize=1024)
-def gate_of(neuron: Neuron) -> str:
-    """`NAND`, or nothing if the neuron is no standard gate."""
-    return (gate_name(neuron) or "").upper()
 
 
 @lru_cache(maxsize=1024)

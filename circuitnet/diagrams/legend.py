@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from textwrap import wrap
 
 from circuitnet.diagrams import canvas as ink
-from circuitnet.diagrams.boxes import Dress, gate_of
+from circuitnet.diagrams.boxes import Dress
 from circuitnet.diagrams.canvas import Canvas
-from circuitnet.diagrams.lettering import number, width
+from circuitnet.diagrams.lettering import gate_of, number, width
 from circuitnet.diagrams.storage import stores
 
 _TEXT = 10

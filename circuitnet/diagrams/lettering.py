@@ -11,6 +11,8 @@ from unicodedata import east_asian_width
 import graphviz
 
 from circuitnet.model.errors import printable
+from circuitnet.model.gates import gate_name
+from circuitnet.model.neuron import Neuron
 from circuitnet.model.numbers import spell
 
 LONGEST_NAME = 400
@@ -56,6 +58,12 @@ def number(value: Fraction) -> str:
     if len(text) > LONGEST_NUMBER:
         text = f"≈{Context(prec=4).divide(Decimal(value.numerator), Decimal(value.denominator)):g}"
     return text.replace("-", "−")
+
+
+@lru_cache(maxsize=1024)
+def gate_of(neuron: Neuron) -> str:
+    """`NAND`, or nothing if the neuron is no standard gate."""
+    return (gate_name(neuron) or "").upper()
 
 
 def bus_value(value: int, bits: int) -> str:

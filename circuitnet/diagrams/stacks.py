@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
+from circuitnet.diagrams.lettering import gate_of
 from circuitnet.diagrams.scene import SOURCES, Item, Pin
 from circuitnet.diagrams.storage import contents_of
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.gates import gate_name
 
 _FEWEST = 3
 _LONGEST_CHAIN = 12  # that is drawn box by box
@@ -94,7 +94,7 @@ def _as_part(circuit: Circuit, item: Item) -> Item:
     node = int(item.nodes[0])
     reads = circuit.reads(node)
     inputs = tuple(Pin(f"x{n + 1}", reads[n : n + 1]) for n in range(len(reads)))
-    name = (gate_name(circuit.neuron(node)) or "").upper()
+    name = gate_of(circuit.neuron(node))
     return replace(item, name=name, inputs=inputs, outputs=(Pin("y", item.nodes),))
 
 

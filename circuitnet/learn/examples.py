@@ -80,9 +80,8 @@ class Examples:
                 self.first_alike[rows], return_index=True, return_inverse=True
             )
             pairs = np.column_stack([rows, rows[first[group]]])
-            for row, other in pairs[values[rows] != values[pairs[:, 1]]][
-                : MOST_PROBLEMS + 1
-            ].tolist():
+            differing = pairs[values[rows] != values[pairs[:, 1]]]
+            for row, other in differing[: MOST_PROBLEMS + 1].tolist():
                 clashes.setdefault((row, other), []).append(port)
         if clashes:
             raise CircuitError(*(self._clash(*pair, clashes[pair]) for pair in sorted(clashes)))
@@ -172,7 +171,7 @@ def _marks(unchecked: Any, rows: int, ports: int) -> Array:
     marks = np.asarray(whole(unchecked, "unchecked"), bool)
     if marks.ndim == 0:
         return np.full((rows, ports), marks)
-    if marks.shape not in [(rows, ports), (rows,) * (ports == 1)]:
+    if marks.shape != (rows, ports) and not (ports == 1 and marks.shape == (rows,)):
         raise CircuitError(f"unchecked needs the shape of y, {(rows, ports)}, not {marks.shape}")
     return marks.reshape(rows, ports)
 

@@ -188,8 +188,10 @@ class _Search:
             x, y = self.x[self._rows(bit)], self.y[bit, self._rows(bit)]
             for weights in totals(x, y, self.widths, self.deadline):
                 steps, digits = network.copy(), network.copy()
-                options += [steps] * add_steps(steps, weights, x, y, most)
-                options += [digits] * add_digits(digits, weights, _MOST_STEPS)
+                if add_steps(steps, weights, x, y, most):
+                    options.append(steps)
+                if add_digits(digits, weights, _MOST_STEPS):
+                    options.append(digits)
             self.deadline.check()
             options = [option for option in options if self._finish(option, bit)]
             for option in options:

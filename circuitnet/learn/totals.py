@@ -34,20 +34,24 @@ def add_steps(network: Network, weights: tuple[int, ...], x: Array, y: Array, mo
     """Add a neuron for each total at which `y` changes, unless there are more than `most`."""
     levels, first = np.unique(sums(x, weights), return_index=True)
     steps = levels[:-1][y[first][1:] != y[first][:-1]].tolist()
-    for level in steps if len(steps) <= most else []:
+    if len(steps) > most:
+        return False
+    for level in steps:
         network.add(network.inputs, Line(weights, -level))
-    return len(steps) <= most
+    return True
 
 
 def add_digits(network: Network, weights: tuple[int, ...], most: int) -> bool:
     """Add a neuron for each binary digit of the total. Each subtracts the digits above its own."""
     least = sum(weight for weight in weights if weight < 0)
     digits = (int(sums(network.table(network.inputs), weights).max()) - least).bit_length()
+    if digits > most:
+        return False
     sources = list(network.inputs)
-    for place in reversed(range(digits if digits <= most else 0)):
+    for place in reversed(range(digits)):
         sources.append(network.add(sources, Line(weights, 1 - least - (1 << place))))
         weights = (*weights, -(1 << place))
-    return digits <= most
+    return True
 
 
 def _guesses(x: Array, y: Array, widths: list[int]) -> Iterator[Array]:

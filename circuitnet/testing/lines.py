@@ -80,7 +80,8 @@ class _Runner:
         for test in self._circuit.tests:
             length = self._length(test)
             if test.reset or length > room or length >= _LONG:
-                yield from [batch] if batch else []
+                if batch:
+                    yield batch
                 batch, room = [], 0 if length >= _LONG else self._stream.block_rows
             batch.append(test)
             room -= length
