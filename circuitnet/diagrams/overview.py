@@ -96,7 +96,7 @@ def _storage(selection: Selection, last: int) -> tuple[list[Item], list[Item]]:
 def _edges(sizes: Starts, count: int) -> list[int]:
     """Each band's first layer, and one past the last. Bands are narrower where layers are large."""
     depth, edges = len(sizes) - 1, [1]
-    progress = np.cumsum(sizes) / max(sizes.sum(), 1) + np.linspace(0, 1, depth + 1)
+    progress = np.cumsum(sizes) / max(int(sizes.sum()), 1) + np.linspace(0, 1, depth + 1)
     for band in range(1, count + 1):
         edge = int(np.searchsorted(progress, 2 * band / count)) + 1
         edges.append(min(max(edge, edges[-1] + 1), depth + 1 - (count - band)))

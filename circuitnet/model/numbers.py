@@ -59,7 +59,7 @@ def divided(integers: Value, scale: int) -> Fraction | Array:
     # A fraction is slow to make, and few of the integers differ.
     distinct, places = np.unique(integers, return_inverse=True)
     fractions = np.array([Fraction(n, scale) for n in distinct.tolist()], object)
-    return fractions[places].reshape(integers.shape)
+    return np.asarray(fractions[places]).reshape(integers.shape)
 
 
 def _decimal(text: str) -> Fraction:

@@ -103,7 +103,8 @@ class _Runner:
             wrong |= checked & (got != np.array([v or 0 for v in wanted], got.dtype)[owners])
         rows, starts = np.flatnonzero(wrong), np.cumsum([0, *lengths]).tolist()
         for row in rows[np.diff(owners[rows], prepend=-1) > 0].tolist():
-            yield self._failure(tests[owners[row]], actual, row, row - starts[owners[row]])
+            owner = int(owners[row])
+            yield self._failure(tests[owner], actual, row, row - starts[owner])
         self._advance(len(owners))
 
     def _long(self, test: Expectation) -> Iterator[Failure]:
