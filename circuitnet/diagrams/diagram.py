@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import graphviz
@@ -21,6 +20,7 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
+from circuitnet.model.values import cycle_count
 from circuitnet.simulation.simulator import Simulator
 from circuitnet.simulation.traces import Trace, trace
 from circuitnet.system.files import PathLike, writing
@@ -50,13 +50,12 @@ def draw(
     labels = labels_for(scene, labels)
     if cycles is None:
         return Diagram(circuit, scene, None if inputs is None else trace(circuit, inputs), labels)
-    if not isinstance(cycles, Integral) or cycles < 1:
-        raise CircuitError(f"cycles is a whole number from 1, not {cycles!r:.60}")
+    cycles = cycle_count(cycles)
     simulator = Simulator(circuit)
     held = simulator.trace(inputs).inputs
     if cycles > 1:
         simulator.run(cycles - 1, held)
-    return Diagram(circuit, scene, simulator.trace(held), labels, int(cycles), simulator)
+    return Diagram(circuit, scene, simulator.trace(held), labels, cycles, simulator)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

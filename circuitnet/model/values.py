@@ -139,6 +139,26 @@ def unsigned(value: int, width: int, what: str) -> int:
     return value & (1 << width) - 1
 
 
+def unsigned_type(width: int) -> np.dtype[np.generic]:
+    """The smallest type for a port's values."""
+    return np.dtype(object) if width > 64 else np.min_scalar_type((1 << width) - 1)
+
+
+def unsigned_array(values: Array, width: int) -> Array:
+    """Values that fit a port, as it holds them, in the smallest type."""
+    mask = (1 << width) - 1
+    if width > 64 or values.dtype == object:
+        return np.asarray(values.astype(object) & mask, unsigned_type(width))
+    return values.astype(unsigned_type(width)) & mask
+
+
+def cycle_count(cycles: object) -> int:
+    """A checked number of cycles to run."""
+    if not isinstance(cycles, int | np.integer) or cycles < 1:
+        raise CircuitError(f"cycles is a whole number from 1, not {cycles!r:.60}")
+    return int(cycles)
+
+
 def common_shape(values: Mapping[str, Value]) -> tuple[int, ...]:
     """The one shape that all arrays among `values` have. Only scalars broadcast."""
     shapes = {v.shape: name for name, v in values.items() if not isinstance(v, int)}

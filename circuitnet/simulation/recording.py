@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -12,10 +11,10 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import Value, check_range, common_shape
+from circuitnet.model.values import Value, check_range, common_shape, cycle_count, unsigned_array
 from circuitnet.simulation.simulator import Simulator
 from circuitnet.simulation.stimulus import stimulus
-from circuitnet.simulation.streams import InputRows, Stream, unsigned_type
+from circuitnet.simulation.streams import InputRows, Stream
 from circuitnet.simulation.waves import WaveWriter
 from circuitnet.system.files import PathLike, writing
 
@@ -54,9 +53,9 @@ def save_vcd(
 
 
 def _count(values: Mapping[str, Value], cycles: int | None) -> int:
-    if cycles is not None and (not isinstance(cycles, Integral) or cycles < 1):
-        raise CircuitError(f"cycles is a whole number from 1, not {cycles!r:.60}")
-    shape = common_shape(values) or (int(cycles or 1),)
+    if cycles is not None:
+        cycles = cycle_count(cycles)
+    shape = common_shape(values) or (cycles or 1,)
     if len(shape) > 1:
         raise CircuitError(f"a VCD file holds one run, so its arrays are [cycle], not {shape}")
     if cycles not in (None, shape[0]):
@@ -73,8 +72,6 @@ def _blocks(stream: Stream, values: Mapping[str, Value], count: int) -> Iterator
 
 def _cut(value: Value, rows: slice, width: int) -> Value:
     """Some of a port's values, unsigned."""
-    mask = (1 << width) - 1
     if isinstance(value, int):
-        return value & mask
-    wide = value[rows].astype(object if width > 64 or value.dtype == object else np.uint64)
-    return np.asarray(wide & mask, unsigned_type(width))
+        return value & (1 << width) - 1
+    return unsigned_array(value[rows], width)

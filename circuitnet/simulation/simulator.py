@@ -16,7 +16,7 @@ from circuitnet.model.limits import limits
 from circuitnet.model.names import find_signals
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import Array, Value, common_shape
+from circuitnet.model.values import Array, Value, common_shape, cycle_count
 from circuitnet.simulation.clock import Clock
 from circuitnet.simulation.columns import Inputs, Results
 from circuitnet.simulation.packing import check_words
@@ -174,8 +174,7 @@ class Simulator:
             cycles = named.pop("cycles", None)
         if "inputs" in named and named["inputs"] is None:
             del named["inputs"]
-        if not isinstance(cycles, int | np.integer) or cycles < 1:
-            raise CircuitError(f"cycles is a whole number from 1, not {cycles!r}")
+        cycles = cycle_count(cycles)
         again = inputs is None and not named
         bits = self._last if again else self._scalars.join(inputs, named)
         if every or not isinstance(bits, int) or self.state.runs > 1:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.values import Array, Value
+from circuitnet.model.values import Array, Value, unsigned_type
 from circuitnet.simulation.simulator import Simulator
 
 # Rows times bits in a block: enough to repay a call of the simulator, and still fit in cache.
@@ -70,11 +70,6 @@ class Stream:
         for rows, _ in self.held(values, count):
             drawn = {name: _draw(bits, self.inputs[name], rows) for name, bits in sources.items()}
             yield InputRows(rows, {**values, **drawn})
-
-
-def unsigned_type(width: int) -> np.dtype[np.generic]:
-    """The smallest type for a port's values."""
-    return np.dtype(object) if width > 64 else np.min_scalar_type((1 << width) - 1)
 
 
 def _draw(source: np.random.PCG64, width: int, rows: int) -> Array:

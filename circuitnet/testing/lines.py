@@ -9,8 +9,8 @@ import numpy as np
 
 from circuitnet.model.circuit import Circuit, Expectation
 from circuitnet.model.errors import MOST_PROBLEMS, Problem
-from circuitnet.model.values import Array
-from circuitnet.simulation.streams import InputRows, Stream, unsigned_type
+from circuitnet.model.values import Array, unsigned_type
+from circuitnet.simulation.streams import InputRows, Stream
 from circuitnet.testing.results import Progress, Result, comparison, quietly
 
 _LONG = 256  # cycles, from which a line repays calls of its own

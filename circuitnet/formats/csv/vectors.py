@@ -13,7 +13,7 @@ from circuitnet.formats.csv.reader import TableReader, open_table
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problems, listing, suggest
 from circuitnet.model.names import find_signal
-from circuitnet.model.values import Array, bounds, check_range, fits
+from circuitnet.model.values import Array, bounds, check_range, fits, unsigned_array
 from circuitnet.system.files import PathLike
 
 
@@ -65,7 +65,7 @@ class VectorTable:
                     with problems.at(int(block.lines[row])):
                         check_range(int(values[row]), self.widths[name], f"column {name!r}")
             problems.check()
-            columns = list(map(_unsigned, block.values, map(self.widths.__getitem__, names)))
+            columns = list(map(unsigned_array, block.values, map(self.widths.__getitem__, names)))
             yield VectorBlock(
                 block.lines,
                 dict(zip(self.inputs, columns, strict=False)),
@@ -112,10 +112,3 @@ class VectorTable:
 
 def _present(columns: Mapping[str, int | None]) -> dict[str, int]:
     return {name: column for name, column in columns.items() if column is not None}
-
-
-def _unsigned(values: Array, width: int) -> Array:
-    mask = (1 << width) - 1
-    if width > 64 or values.dtype == object:
-        values = values.astype(object) & mask
-    return values if width > 64 else values.astype(np.min_scalar_type(mask)) & mask
