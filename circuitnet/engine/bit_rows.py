@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from circuitnet.engine.interface import Field
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, unsigned_type
 
 _MASKS = (1 << np.arange(8)).astype(np.uint8)[:, None]  # each bit of a byte
 
@@ -39,7 +39,7 @@ def join_column(bits: Array) -> int:
 
 def _integers(bits: Array) -> Array:
     """An integer for each column of up to 64 rows, in the smallest type that holds it."""
-    dtype = np.min_scalar_type((1 << len(bits)) - 1).newbyteorder("<")
+    dtype = unsigned_type(len(bits)).newbyteorder("<")
     octets = np.zeros((bits.shape[1], dtype.itemsize), np.uint8)
     for low in range(0, len(bits), 8):
         rows = bits[low : low + 8]

@@ -19,6 +19,11 @@ class Field(NamedTuple):
     checked: bool = False  # whether the values are known to fit
 
 
+def limb_widths(width: int, limb: int = 64) -> list[int]:
+    """The widths of the fields that so many bits are cut into, low bits first."""
+    return [min(limb, width - low) for low in range(0, width, limb)]
+
+
 class Engine(Protocol):
     """Evaluates chosen nodes of one circuit. Any number of threads may call it at once."""
 

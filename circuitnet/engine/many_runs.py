@@ -9,7 +9,7 @@ import numpy as np
 from circuitnet.engine.compiled import RECIPES
 from circuitnet.engine.cycle import cycle_program
 from circuitnet.engine.fields import field_steps, repeated
-from circuitnet.engine.interface import Field
+from circuitnet.engine.interface import Field, limb_widths
 from circuitnet.engine.machine import Processor
 from circuitnet.engine.state import State
 from circuitnet.engine.steps import (
@@ -63,10 +63,8 @@ class ManyRuns:
             writes += write if clock else []
         steps += [*self._stages[-1], *self._fields(outputs, self._outputs, inward=False), *writes]
 
-        bits = len(self._state)
-        stored = [
-            Field(row, min(64, bits - 64 * k), True) for k, row in enumerate(state.flip_flops)
-        ]
+        limbs = zip(state.flip_flops, limb_widths(len(self._state)), strict=True)
+        stored = [Field(row, width, True) for row, width in limbs]
         with self._workspaces.lend() as workspace:
             workspace.run([*held, *self._fields(stored, self._state, inward=True)], state.runs)
             workspace.run(steps, state.runs, count)

@@ -10,7 +10,7 @@ from circuitnet.engine.clock_loop import clock_loop, hold_function
 from circuitnet.engine.compiled import RECIPES
 from circuitnet.engine.cycle import WORD_BITS, cycle_program
 from circuitnet.engine.fields import field_steps, repeated
-from circuitnet.engine.interface import Field
+from circuitnet.engine.interface import Field, limb_widths
 from circuitnet.engine.machine import Code, Processor
 from circuitnet.engine.state import State
 from circuitnet.engine.steps import SLOT_BYTES, Workspaces, address
@@ -78,8 +78,8 @@ class OneRun:
 
 
 def _words(bits: int, cycles: int) -> tuple[Array, list[Field]]:
-    words = np.empty((-(-bits // WORD_BITS), cycles), np.uint32)
-    widths = [min(WORD_BITS, bits - low) for low in range(0, bits, WORD_BITS)]
+    widths = limb_widths(bits, WORD_BITS)
+    words = np.empty((len(widths), cycles), np.uint32)
     return words, [Field(row, width, True) for row, width in zip(words, widths, strict=True)]
 
 

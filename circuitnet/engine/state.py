@@ -9,7 +9,7 @@ import numpy as np
 from circuitnet.model.caching import cached_property
 from circuitnet.model.circuit import Circuit, Memory
 from circuitnet.model.limits import limits
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, unsigned_type
 
 
 @dataclass(frozen=True)
@@ -88,8 +88,8 @@ class State:
         self.flip_flops[:] = octets.view("<u8").T
 
 
-def word_type(memory: Memory) -> np.dtype[np.unsignedinteger]:
-    return np.min_scalar_type((1 << len(memory.out)) - 1)
+def word_type(memory: Memory) -> np.dtype[np.generic]:
+    return unsigned_type(len(memory.out))
 
 
 def first_contents(memory: Memory) -> Array:

@@ -246,6 +246,11 @@ class Circuit:
         index = node - self.first_neuron
         return self.sources[self.starts[index] : self.starts[index + 1]]
 
+    def flip_flop_numbers(self, nodes: Indices) -> Indices | None:
+        """Which flip-flops these nodes are, counted from 0; None unless they all are."""
+        numbers = nodes - self.first_flip_flop
+        return numbers if ((numbers >= 0) & (numbers < self.flip_flop_count)).all() else None
+
     @cached_property
     def parts(self) -> Mapping[str, Part]:
         """The parts directly inside: named after their circuits, and numbered where several are."""

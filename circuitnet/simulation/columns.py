@@ -8,9 +8,9 @@ from math import prod
 
 import numpy as np
 
-from circuitnet.engine.interface import Field
+from circuitnet.engine.interface import Field, limb_widths
 from circuitnet.model.limits import limits
-from circuitnet.model.values import Array, Value, check_range, common_shape
+from circuitnet.model.values import Array, Value, check_range, common_shape, unsigned_type
 
 # A field's time for a vector, in seconds: in the generated code, and through Python's integers.
 _PLAIN, _BOXED = 3e-10, 1e-7
@@ -56,7 +56,7 @@ class Inputs:
             fields.append(Field(piece, min(width, 64)))
             if width > 64:
                 signs = -(piece < 0).astype(np.int64)
-                fields += [Field(signs, rest, checked=True) for rest in _limbs(width)[1:]]
+                fields += [Field(signs, rest, checked=True) for rest in limb_widths(width)[1:]]
         return fields
 
 
@@ -65,7 +65,7 @@ class Results:
 
     def __init__(self, widths: Mapping[str, int], shape: tuple[int, ...], compact: bool) -> None:
         types = {name: result_type(width, compact) for name, width in widths.items()}
-        size = sum(t.itemsize if widths[k] <= 64 else 40 + widths[k] // 7 for k, t in types.items())
+        size = sum(item_bytes(types[name], width) for name, width in widths.items())
         limits.check("result_bytes", size * prod(shape), "bytes of results in one call")
         self.arrays = {name: np.empty(shape, dtype) for name, dtype in types.items()}
         self._ports = [(self.arrays[name].reshape(-1), width) for name, width in widths.items()]
@@ -79,8 +79,8 @@ class Results:
             if width <= 64:
                 fields.append(Field(array[start:stop], width))
             else:
-                limbs = np.empty((len(_limbs(width)), stop - start), "<u8")
-                fields += map(Field, limbs, _limbs(width))
+                limbs = np.empty((len(limb_widths(width)), stop - start), "<u8")
+                fields += map(Field, limbs, limb_widths(width))
                 wide.append((array, limbs))
         yield fields
         for array, limbs in wide:
@@ -108,23 +108,20 @@ def _cut(array: Array, start: int, stop: int) -> Array:
 
 def _unboxed(numbers: Array, width: int) -> list[Field]:
     """Python integers, already checked, as fields of 64 bits."""
-    widths, mask = _limbs(width), (1 << width) - 1
+    widths, mask = limb_widths(width), (1 << width) - 1
     size = 8 * len(widths)
     octets = b"".join([(number & mask).to_bytes(size, "little") for number in numbers.tolist()])
     limbs = np.frombuffer(octets, "<u8").reshape(-1, len(widths)).T.copy()
     return [Field(limb, bits, checked=True) for limb, bits in zip(limbs, widths, strict=True)]
 
 
-def _limbs(width: int) -> list[int]:
-    return [min(64, width - low) for low in range(0, width, 64)]
+def result_type(width: int, compact: bool = False) -> np.dtype[np.generic]:
+    return unsigned_type(width) if compact or width >= 64 else np.dtype(np.int64)
 
 
-def result_type(width: int, compact: bool) -> np.dtype[np.generic]:
-    if width > 64:
-        return np.dtype(object)
-    if compact:
-        return np.min_scalar_type((1 << width) - 1)
-    return np.dtype(np.uint64 if width == 64 else np.int64)
+def item_bytes(dtype: np.dtype[np.generic], width: int) -> int:
+    """The memory for one value. Past 64 bits, that is a pointer and one of Python's integers."""
+    return dtype.itemsize if width <= 64 else 40 + width // 7
 
 
 def _time(value: Value, width: int) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from circuitnet.model.errors import printable
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, unsigned_type
 
 RADIXES = ("dec", "bin", "hex", "signed")
 _PREFIXED = {"bin": ("0b", 1), "hex": ("0x", 4)}  # the prefix, and the bits in a digit
@@ -59,7 +59,7 @@ def spell_column(values: Array, width: int, radix: str, out: NDArray[np.uint8]) 
             text = "".join(spell_value(number, width, radix).rjust(room) for number in numbers)
         out[:] = np.frombuffer(text.encode(), np.uint8).reshape(out.shape)
     else:
-        values = values.astype(np.min_scalar_type((1 << width) - 1), copy=False)
+        values = values.astype(unsigned_type(width), copy=False)
         if radix in _PREFIXED:
             _prefixed(values, *_PREFIXED[radix], out)
         elif radix == "signed":

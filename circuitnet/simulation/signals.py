@@ -67,9 +67,7 @@ class Signals:
         """A signal's nodes and, if they all are flip-flops, their numbers as such."""
         if name not in self._found:
             nodes = find_signal(self.circuit, name)
-            numbers = nodes - self.circuit.first_flip_flop
-            are_all = ((numbers >= 0) & (numbers < self.circuit.flip_flop_count)).all()
-            self._found[name] = nodes, numbers if are_all else None
+            self._found[name] = nodes, self.circuit.flip_flop_numbers(nodes)
         return self._found[name]
 
     @cached_property

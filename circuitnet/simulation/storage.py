@@ -75,9 +75,7 @@ class Storage:
 
     @cached_property
     def _flip_flops(self) -> Array | None:
-        numbers: Array = self.out - self.circuit.first_flip_flop
-        are_all = ((numbers >= 0) & (numbers < self.circuit.flip_flop_count)).all()
-        return numbers if are_all else None
+        return self.circuit.flip_flop_numbers(self.out)
 
     @cached_property
     def _memory(self) -> int | None:

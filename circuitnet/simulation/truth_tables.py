@@ -10,7 +10,8 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.limits import limits
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, unsigned_type
+from circuitnet.simulation.columns import item_bytes, result_type
 from circuitnet.simulation.streams import InputRows, Stream
 from circuitnet.simulation.table import Table
 
@@ -18,9 +19,9 @@ from circuitnet.simulation.table import Table
 def truth_table(circuit: Circuit | Neuron, probes: str | Iterable[str] = ()) -> Table:
     """A column for each input, output and probed signal, and a row for each input vector."""
     rows = TruthRows(as_circuit(circuit), probes)
-    row_bytes = sum(8 if bits <= 64 else 40 + bits // 7 for _, bits in rows.columns)
+    row_bytes = sum(item_bytes(result_type(bits), bits) for _, bits in rows.columns)
     limits.check("result_bytes", rows.count * row_bytes, "bytes in a truth table")
-    columns: list[Array] = [np.empty(rows.count, _column_type(bits)) for _, bits in rows.columns]
+    columns: list[Array] = [np.empty(rows.count, result_type(bits)) for _, bits in rows.columns]
     start = 0
     for block in rows:
         for column, values in zip(columns, block, strict=True):
@@ -59,9 +60,5 @@ class TruthRows:
         for name, width in self.inputs.items():
             below -= width
             mask = (1 << width) - 1
-            vectors[name] = (rows >> below).astype(np.min_scalar_type(mask)) & mask
+            vectors[name] = (rows >> below).astype(unsigned_type(width)) & mask
         return vectors
-
-
-def _column_type(bits: int) -> type:
-    return np.int64 if bits < 64 else np.uint64 if bits == 64 else object

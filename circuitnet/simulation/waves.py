@@ -13,7 +13,7 @@ import numpy as np
 from vcd import VCDWriter
 
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, unsigned_type
 
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_]*(\[[0-9]+\])?")
 # A dollar sign could read as a keyword.
@@ -125,7 +125,7 @@ def _binary(values: Array, bits: int) -> Array:
         size = -(-bits // 8)
         octets = np.frombuffer(b"".join(v.to_bytes(size) for v in values.tolist()), np.uint8)
     else:
-        octets = values.astype(np.min_scalar_type(2**bits - 1).newbyteorder(">")).view(np.uint8)
+        octets = values.astype(unsigned_type(bits).newbyteorder(">")).view(np.uint8)
     return np.unpackbits(octets).reshape(len(values), -1)[:, -bits:] + ord("0")
 
 
