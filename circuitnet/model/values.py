@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,12 +38,18 @@ def whole(value: object, what: str) -> Value:
     return array if array.ndim else int(array)
 
 
+def is_masked_array(value: object) -> TypeGuard[Array]:
+    """Plain values do not import `numpy.ma`, which is slow, and which a fork could cut short."""
+    is_subclass = isinstance(value, np.ndarray) and type(value) is not np.ndarray
+    return is_subclass and isinstance(value, np.ma.MaskedArray)
+
+
 def _refuse_masked(value: object, what: str) -> None:
     """numpy drops the mask of an array that it converts, also of one that is a row in a list."""
     pending = [value]
     seen = set()  # a list can hold itself
     for item in pending:
-        if isinstance(item, np.ma.MaskedArray) and np.ma.is_masked(item):
+        if is_masked_array(item) and np.ma.is_masked(item):
             raise CircuitError(f"{what} has masked values; fill or drop them first")
         if isinstance(item, list | tuple) and item and not np.isscalar(item[0]):
             pending += [] if id(item) in seen else item
@@ -187,13 +193,3 @@ def _bit_arrays(inputs: Sequence[Any], dtype: np.dtype[Any]) -> list[Value]:
     for name, x in bits.items():
         check_range(x, 1, f"input {name}")
     return [x if isinstance(x, int) else x.astype(dtype) for x in bits.values()]
-
-
-def to_bits(value: int, width: int) -> list[int]:
-    """The low `width` bits of `value`, lowest first."""
-    return list(map(int, reversed(f"{value & (1 << width) - 1:0{width}b}")))
-
-
-def from_bits(bits: Iterable[int]) -> int:
-    """The unsigned value of bits given lowest first."""
-    return int("".join("01"[bit] for bit in bits)[::-1] or "0", 2)

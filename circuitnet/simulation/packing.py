@@ -13,7 +13,7 @@ from circuitnet.model.errors import CircuitError, plural
 from circuitnet.model.limits import limits
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, is_masked_array
 from circuitnet.simulation.columns import Inputs, Results
 from circuitnet.simulation.stimulus import on_gpu, stimulus
 
@@ -61,7 +61,7 @@ def check_words(
     rows = sum(widths.values())
     if on_gpu(words) != there:
         found = f"one {'in host memory' if there else 'on the GPU'}"
-    elif not (there or isinstance(words, np.ndarray)) or isinstance(words, np.ma.MaskedArray):
+    elif not (there or isinstance(words, np.ndarray)) or is_masked_array(words):
         found = f"a {type(words).__name__}"
     elif words.dtype != np.uint64 or words.ndim != 2 or len(words) != rows:
         found = f"{words.dtype}{list(words.shape)}"

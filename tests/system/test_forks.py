@@ -8,12 +8,14 @@ import pytest
 
 SCRIPT = """
 import os, signal, sys, threading, time
-import circuitnet as cn
+import circuitnet as cn, numpy
+eager = "numpy.ma" in sys.modules
 
 def count():
     simulator = cn.Simulator(cn.builders.counter(8), "jit")
     assert simulator.run(10, {"d": 0, "load": 0, "enable": 1}) == {"q": 9}
     assert cn.Simulator(cn.builders.adder(8), "jit").simulate(a=[3], b=4)["sum"] == 7
+    assert "numpy.ma" not in sys.modules or eager
 
 def linger(frame, event, _):
     code = frame.f_code
