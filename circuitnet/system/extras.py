@@ -13,7 +13,7 @@ from circuitnet.model.errors import CircuitError
 PACKAGES = {
     "cupy": "cupy-cuda12x",
     "onnx": "onnx",
-    "pycryptosat": "pycryptosat",
+    "pycryptosat": "pycryptosat>=5.18",  # with no wheel to take, pip would build one too old
     "pygame": "pygame-ce",
 }
 
@@ -32,9 +32,14 @@ def require(module: str, purpose: str, otherwise: str = "") -> Any:
         raise CircuitError(message.rstrip()) from None
 
 
+def require_solver() -> None:
+    """The SAT solver comes with circuitnet, except where it has no wheel."""
+    require("pycryptosat", "this proof", "If it has no wheel for this Python, use Python 3.13.")
+
+
 def _install_command(package: str) -> str:
     """One that works from any folder, with no clone, whether or not the environment is active."""
-    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    python, package = (f'"{w}"' if " " in w or ">" in w else w for w in (sys.executable, package))
     if find_spec("pip"):
         return f"{python} -m pip install {package}"
     return f"uv pip install --python {python} {package}"  # uv makes environments without pip
