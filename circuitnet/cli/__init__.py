@@ -32,5 +32,6 @@ def main() -> NoReturn:
         status = INTERRUPTED
     if status in (BAD_INPUT, PIPE_CLOSED):
         # Results are flushed as they are made. On exit, Python would retry any that were refused.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        for stream in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     sys.exit(status)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -52,6 +53,8 @@ class _Group(click.Group):
         try:
             return super().invoke(ctx)
         except BrokenPipeError:  # click would exit with 1, which here means that a test failed
+            with suppress(OSError):  # standard error may be the same pipe
+                complain("stopped: the program that was reading the results has closed its pipe")
             return PIPE_CLOSED
 
 

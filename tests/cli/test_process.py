@@ -18,11 +18,15 @@ def test_the_version_is_the_packages():
     assert done.stdout == f"circuitnet {version('circuitnet')}\n"
 
 
-def test_a_closed_pipe_ends_it_quietly():
-    with subprocess.Popen(LONG_TABLE, **PIPES) as process:
+@pytest.mark.parametrize("stderr", [subprocess.PIPE, subprocess.STDOUT])
+def test_a_closed_pipe_ends_it_with_one_line(stderr):
+    with subprocess.Popen(LONG_TABLE, stdout=subprocess.PIPE, stderr=stderr) as process:
         process.stdout.readline()
         process.stdout.close()
-        assert (process.stderr.read(), process.wait(60)) == (b"", 141)
+        assert process.wait(60) == 141
+        if process.stderr:
+            [line] = process.stderr.readlines()
+            assert b"closed its pipe" in line
 
 
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
