@@ -84,7 +84,7 @@ def _storage(selection: Selection, last: int) -> tuple[list[Item], list[Item]]:
     circuit, held = selection.circuit, selection.flip_flops
     following = circuit.next_state[held[selection.updated[held]] - circuit.first_flip_flop]
     rams = [m for m in selection.memories if m.is_ram and selection.updated[m.out[0]]]
-    written = np.concatenate([_NO_NODES, *(np.append(ram.data, ram.write) for ram in rams)])
+    written = np.concatenate([_NO_NODES, *(np.r_[ram.data, ram.write] for ram in rams)])
     state = [Item(_STATE, "block", plural(len(held), "flip-flop"), 0, held)] if len(held) else []
     return state, [
         Item(id, "block", name, last, nodes, (plural(len(nodes), "bit"),))

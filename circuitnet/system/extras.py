@@ -32,11 +32,6 @@ def require(module: str, purpose: str, otherwise: str = "") -> Any:
         raise CircuitError(message.rstrip()) from None
 
 
-def require_solver() -> None:
-    """The SAT solver comes with circuitnet, except where it has no wheel."""
-    require("pycryptosat", "this proof", "If it has no wheel for this Python, use Python 3.13.")
-
-
 def _install_command(package: str) -> str:
     """One that works from any folder, with no clone, whether or not the environment is active."""
     python, package = (f'"{w}"' if " " in w or ">" in w else w for w in (sys.executable, package))

@@ -23,7 +23,7 @@ def test_each_extra_has_the_package_that_the_errors_name():
     declared = tomllib.loads(text)["project"]["optional-dependencies"]
     del declared["test"], declared["benchmark"]
     packages = {re.match(r"[\w-]+", line)[0] for lines in declared.values() for line in lines}
-    assert packages == set(extras.PACKAGES.values())
+    assert packages == {package.partition(">")[0] for package in extras.PACKAGES.values()}
 
 
 @pytest.mark.parametrize("python", ["/venv/bin/python", "/my work/bin/python"])
@@ -52,5 +52,5 @@ def test_without_the_solver_only_a_proof_that_needs_it_is_refused(monkeypatch):
     text = "circuit f(x[64]) -> y\n    y = and({})\n".format
     every_bit = cn.parse(text(", ".join(f"x[{i}]" for i in range(64))))
     shuffled = cn.parse(text(", ".join(f"x[{i * 27 % 64}]" for i in range(63))))
-    with pytest.raises(cn.CircuitError, match=r"install .*pycryptosat"):
+    with pytest.raises(cn.CircuitError, match=r'install .*"pycryptosat>=5\.18"'):
         cn.equivalent(every_bit, shuffled)
