@@ -25,6 +25,7 @@ from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.values import Array
 from circuitnet.simulation.columns import Results
+from circuitnet.system.allocator import reuse_large_blocks
 
 Function = Callable[[dict[str, Array], dict[str, Array]], Any]
 
@@ -68,9 +69,7 @@ def sweep(
 
 
 def _engine(name: str, circuit: Circuit, nodes: Indices) -> Compiled:
-    # glibc hands large blocks back to the system, to be faulted in again for every block of a
-    # sweep, until it has once seen a larger one freed (mallopt(3)). That would double the time.
-    np.empty(2**24, np.uint8)
+    reuse_large_blocks()
     return Compiled(name, *graph_of(circuit, nodes))
 
 

@@ -17,6 +17,7 @@ from circuitnet.logic.lowering import graph_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing, suggest
 from circuitnet.model.indexing import Indices
+from circuitnet.system.allocator import reuse_large_blocks
 from circuitnet.system.forks import no_fork
 
 if TYPE_CHECKING:
@@ -111,6 +112,7 @@ class Runner(Generic[E]):
     """The engines for chosen nodes of a circuit, and the work asked of them so far."""
 
     def __init__(self, costs: dict[str, Cost], build: Callable[[str], E]) -> None:
+        reuse_large_blocks()
         self._costs = costs
         self._build: Callable[[str], E] = build
         self._built: dict[str, E] = {}
