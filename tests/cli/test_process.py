@@ -39,6 +39,25 @@ def test_a_signal_ends_it_quietly(sent, status):
     assert (err.strip(), process.returncode) == (b"", status)
 
 
+@pytest.mark.usefixtures("ctrl_c_works")
+def test_ctrl_c_ends_it_while_slang_works_out_constants(tmp_path):
+    slow = "".join(f"localparam P{n} = f({n});\n" for n in range(20_000))
+    (tmp_path / "slow.v").write_text(
+        "module slow(input a, output y);\n"
+        "function integer f(input integer n); integer i; begin f = n;\n"
+        "for (i = 0; i < 20000; i = i + 1) f = f * 3 + i; end endfunction\n"
+        f"{slow}assign y = a;\nendmodule\n"
+    )
+    with subprocess.Popen([*COMMAND, "info", tmp_path / "slow.v"], **PIPES) as process:
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(2)
+        process.send_signal(signal.SIGINT)
+        try:
+            assert process.wait(30) in (-signal.SIGINT, 130)  # the whole file takes minutes
+        finally:
+            process.kill()
+
+
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="there is no /dev/full")
 @pytest.mark.parametrize("arguments", ["run xor a=1 b=0", "table adder:8 --csv"])
 def test_a_full_disk_is_reported(arguments):

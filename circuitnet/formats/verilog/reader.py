@@ -6,7 +6,7 @@ import ctypes
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, TypeVar
 
 from circuitnet.formats.verilog.modules import Built, build
 from circuitnet.formats.verilog.parsing import SHALLOW, Design
@@ -14,6 +14,9 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problem, Source, listing, suggest
 from circuitnet.model.limits import limits
 from circuitnet.system.collector import collector_paused
+from circuitnet.system.interrupts import ended_by_signals
+
+T = TypeVar("T")
 
 # slang recurses, on the machine's stack, for each level of syntax and of hierarchy.
 _STACK_BYTES = 2**28
@@ -48,24 +51,26 @@ def _read(text: str, source: Source, choose: Callable[[Design], list[Any]]) -> l
             raise CircuitError(Problem("every module is used by another, so name the top", source))
         return [build(design, body, built).module.top() for body in bodies]
 
-    def parse() -> list[Circuit]:
+    def parse() -> tuple[Design, int]:
         design = Design(text, source)
         if not design.modules:
             raise CircuitError(Problem("there is no module in this file", source))
         if (depth := design.depth()) <= SHALLOW:
-            return circuits(design)
+            return design, 0
         try:
             limits.check("verilog_depth", depth, "operators in one chain")
         except CircuitError as error:
             raise CircuitError(Problem(str(error), source)) from None
+        return design, depth
+
+    design, depth = _with_stack(_STACK_BYTES, parse)
+    with ended_by_signals():  # slang keeps the GIL while it elaborates
         return _with_stack(_STACK_BYTES + depth * _STACK_BYTES_A_LEVEL, lambda: circuits(design))
 
-    return _with_stack(_STACK_BYTES, parse)
 
-
-def _with_stack(size: int, job: Callable[[], list[Circuit]]) -> list[Circuit]:
+def _with_stack(size: int, job: Callable[[], T]) -> T:
     """Do a job in a thread with so large a stack, which takes memory only as it is used."""
-    outcome: Future[list[Circuit]] = Future()
+    outcome: Future[T] = Future()
 
     def work() -> None:
         try:
