@@ -113,7 +113,7 @@ def _unused(circuit: Circuit) -> list[str]:
     unread[:FIRST_INPUT] = unread[circuit.sources] = unread[circuit.output_nodes.nodes] = False
     unread[circuit.next_state] = False
     for memory in circuit.memories:
-        unread[memory.address] = unread[memory.data] = unread[memory.write] = False
+        unread[memory.reads] = False
     names = node_names(circuit) if unread.any() else []
     return [names[node] for node in np.flatnonzero(unread).tolist()]
 

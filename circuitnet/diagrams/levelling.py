@@ -10,9 +10,9 @@ import numpy as np
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.limits import limits
 from circuitnet.system.child import OutOfTime
+from circuitnet.system.highs import solve_in_slices
 
 _DRIFT = 1e-4  # a pull on every height, too weak to bend a line
-_SLICE = 0.5  # seconds in the solver between chances for Ctrl-C
 
 
 @dataclass
@@ -46,27 +46,24 @@ class Levelling:
             terms = np.array([other, one, count + 2 * number, count + 2 * number + 1])
             solver.addRow(offset, offset, 4, terms, np.array([1.0, -1.0, 1.0, -1.0]))
 
-        heights, deadline = (
-            np.arange(count, dtype=np.int32),
-            time.monotonic() + limits.layout_seconds,
-        )
+        deadline = time.monotonic() + limits.layout_seconds
+
+        def check_time() -> None:
+            if time.monotonic() > deadline:
+                raise OutOfTime(
+                    f"the layout was stopped after {limits.layout_seconds:g} s"
+                    " (circuitnet.limits.layout_seconds); --cone or --overview draws less"
+                )
+
+        heights = np.arange(count, dtype=np.int32)
         answers: list[np.ndarray] = []
         for drift in (_DRIFT, -_DRIFT):
             floor = answers[0].max() if answers else np.inf
             solver.changeColsBounds(count, heights, np.zeros(count), np.full(count, floor))
             solver.changeColsCost(count, heights, np.full(count, drift))
-            while True:
-                if time.monotonic() > deadline:
-                    raise OutOfTime(
-                        f"the layout was stopped after {limits.layout_seconds:g} s"
-                        " (circuitnet.limits.layout_seconds); --cone or --overview draws less"
-                    )
-                solver.setOptionValue("time_limit", solver.getRunTime() + _SLICE)
-                solver.run()
-                if (status := solver.getModelStatus()) != highspy.HighsModelStatus.kTimeLimit:
-                    break
-            if status != highspy.HighsModelStatus.kOptimal:
-                raise CircuitError(f"the layout failed: {solver.modelStatusToString(status)}")
+            if not solve_in_slices(solver, check_time):
+                status = solver.modelStatusToString(solver.getModelStatus())
+                raise CircuitError(f"the layout failed: {status}")
             answers.append(np.array(solver.getSolution().col_value[:count]))
         middle: list[float] = np.mean(answers, axis=0).tolist()
         return middle

@@ -11,8 +11,8 @@ import numpy as np
 
 from circuitnet.learn.deadline import Deadline, TimeIsUp
 from circuitnet.model.values import Array
+from circuitnet.system.highs import solve_in_slices
 
-_SLICE = 0.2  # seconds in one call of the solver, during which Ctrl-C has to wait
 _BATCH = 64  # rows that join the program at a time, at least
 _SLACK = 1e-6  # what the solver's rounding may add or lose
 
@@ -54,7 +54,6 @@ class Program:
 
         self.x, self.y, self.deadline = x, y.astype(bool), deadline
         self.rows: list[int] = []
-        self._statuses = highspy.HighsModelStatus
         self._real = x.astype(float)
         self._solver = solver = highspy.Highs()  # type: ignore[no-untyped-call]
         solver.silent()
@@ -134,12 +133,7 @@ class Program:
         self.rows += rows.tolist()
 
     def _run(self) -> bool:
-        while True:
-            self.deadline.check()
-            self._solver.setOptionValue("time_limit", self._solver.getRunTime() + _SLICE)
-            self._solver.run()
-            if (status := self._solver.getModelStatus()) != self._statuses.kTimeLimit:
-                return bool(status == self._statuses.kOptimal)
+        return solve_in_slices(self._solver, self.deadline.check)
 
 
 def find_line(x: Array, y: Array, deadline: Deadline, branches: int = 0) -> Line | None:

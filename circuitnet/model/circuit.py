@@ -95,6 +95,11 @@ class Memory:
     def words(self) -> int:
         return 1 << len(self.address)
 
+    @property
+    def reads(self) -> Indices:
+        """Every node that it reads: the address, the data, and last `write`."""
+        return np.concatenate([self.address, self.data, np.array([self.write], np.int32)])
+
     def renumbered(self, nodes: Indices, line: int) -> Memory:
         address, out, data = nodes[self.address], nodes[self.out], nodes[self.data]
         return Memory(address, out, data, int(nodes[self.write]), self.contents, line)

@@ -61,7 +61,7 @@ def _reads(nets: Nets) -> Iterator[tuple[int, int]]:
         yield from zip(uses.inputs, lines.tolist(), strict=True)
     yield from zip(nets.next_state, nets.state_lines, strict=True)
     for memory in nets.memories:
-        yield from ((net, memory.line) for net in [*memory.address, *memory.data, memory.write])
+        yield from ((net, memory.line) for net in memory.reads.tolist())
     for wire, line in nets.driver_lines.items():
         yield nets.drivers[wire], line
     for name, bus in nets.outputs.items():

@@ -17,11 +17,15 @@ Value = int | Array
 _INTEGERS = (int, np.integer, np.bool_)
 
 
+def on_gpu(value: object) -> bool:
+    return hasattr(value, "__cuda_array_interface__")
+
+
 def whole(value: object, what: str) -> Value:
     """`value` as an int, or as an array of numpy's or Python's integers, with nothing rounded."""
     if isinstance(value, int):
         return int(value)
-    if hasattr(value, "__cuda_array_interface__"):
+    if on_gpu(value):
         raise CircuitError(f'{what} is on the GPU, which only Simulator(engine="cuda") can read')
     _refuse_masked(value, what)
     array = np.asarray(value) if hasattr(value, "dtype") else _from_sequence(value, what)

@@ -13,9 +13,9 @@ from circuitnet.model.errors import CircuitError, plural
 from circuitnet.model.limits import limits
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import Array, is_masked_array
+from circuitnet.model.values import Array, is_masked_array, on_gpu
 from circuitnet.simulation.columns import Inputs, Results
-from circuitnet.simulation.stimulus import on_gpu, stimulus
+from circuitnet.simulation.stimulus import stimulus
 
 _BITS_A_PIECE = 2**21  # a byte each while they are converted, which should stay in cache
 

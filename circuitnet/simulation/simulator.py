@@ -16,13 +16,13 @@ from circuitnet.model.limits import limits
 from circuitnet.model.names import find_signals
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import Array, Value, common_shape, cycle_count
+from circuitnet.model.values import Array, Value, common_shape, cycle_count, on_gpu
 from circuitnet.simulation.clock import Clock
 from circuitnet.simulation.columns import Inputs, Results
 from circuitnet.simulation.packing import check_words
 from circuitnet.simulation.scalars import scalars_for
 from circuitnet.simulation.signals import Signals
-from circuitnet.simulation.stimulus import by_port, on_gpu, stimulus
+from circuitnet.simulation.stimulus import by_port, stimulus
 from circuitnet.simulation.vectors import Vectors
 
 if TYPE_CHECKING:

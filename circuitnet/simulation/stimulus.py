@@ -30,10 +30,6 @@ def by_port(circuit: Circuit, inputs: Any, named: Mapping[str, object]) -> Mappi
     return given
 
 
-def on_gpu(value: object) -> bool:
-    return hasattr(value, "__cuda_array_interface__")
-
-
 def _is_all_inputs(value: object) -> bool:
     """Whether `inputs=value` is the argument of that name: no port's value can be one of these."""
     return value is None or isinstance(value, Mapping) or hasattr(value, "columns")

@@ -16,8 +16,16 @@ def files_with_tests(
     def unreadable(error: OSError) -> None:
         on_error(CircuitError(f"cannot read {error.filename}: {error.strerror}"))
 
-    for parent, folders, files in os.walk(folder, onerror=unreadable):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
+    for parent, files in visible_folders(folder, unreadable):
         for name in sorted(files):
             if name.lower().endswith(suffixes) and not name.startswith("."):
                 yield os.path.normpath(os.path.join(parent, name))
+
+
+def visible_folders(
+    folder: str, on_error: Callable[[OSError], None] | None = None
+) -> Iterator[tuple[str, list[str]]]:
+    """`folder` and those below it in order of name, each with its files, but for hidden folders."""
+    for parent, folders, files in os.walk(folder, onerror=on_error):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        yield parent, files

@@ -37,7 +37,7 @@ class _Gates(LevelRebuild):
     def add_memory(self, memory: Memory) -> Sequence[int]:
         if not memory.is_ram:
             return self.nets.part(_rom(memory), self.wires(memory.address))
-        inputs = self.wires([*memory.address.tolist(), *memory.data.tolist(), memory.write])
+        inputs = self.wires(memory.reads.tolist())
         return self.nets.part(_ram(len(memory.address), len(memory.out)), inputs)
 
 

@@ -125,7 +125,7 @@ class Wiring:
             group.nodes[:, : group.circuit.first_flip_flop].ravel() for group in circuit.copies
         ]
         given.append(circuit.next_state[own[circuit.first_flip_flop : circuit.first_memory_bit]])
-        given += [np.array([*m.address, *m.data, m.write]) for m in self._memories]
+        given += [memory.reads for memory in self._memories]
         return {*self._nodes, *np.concatenate([read, *given]).tolist()}
 
     def _targets(self, part: Part, needed: set[int]) -> list[str]:

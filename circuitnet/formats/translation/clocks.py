@@ -42,7 +42,7 @@ class Module:
         """The places of the input bits that something inside depends on."""
         circuit = self.circuit
         read = [circuit.sources, circuit.next_state, circuit.output_nodes.nodes]
-        read += [np.r_[m.address, m.data, m.write].astype(np.int32) for m in circuit.memories]
+        read += [memory.reads for memory in circuit.memories]
         nodes = np.concatenate([*read, np.array([node for node, _ in self.clocks], np.int32)])
         inputs = nodes[(nodes >= FIRST_INPUT) & (nodes < circuit.first_flip_flop)]
         return set((inputs - FIRST_INPUT).tolist())
@@ -120,7 +120,7 @@ def _without_clock(circuit: Circuit, clock: int) -> Circuit:
     tree = _fed_only_by(circuit, clock)
     readers = np.repeat(tree[circuit.first_neuron :], np.diff(circuit.starts))
     data = [circuit.sources[~readers], circuit.output_nodes.nodes, circuit.next_state]
-    data += [np.r_[m.address, m.data, m.write].astype(np.int32) for m in circuit.memories]
+    data += [memory.reads for memory in circuit.memories]
     if not ports or any(tree[nodes].any() for nodes in data):
         return circuit
     node_of = np.arange(circuit.node_count, dtype=np.int32)

@@ -11,6 +11,7 @@ from circuitnet.formats.hdl.folders import Folder
 from circuitnet.formats.hdl.reader import NotBuilt, load_chip
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing
+from circuitnet.testing.search import visible_folders
 
 
 @dataclass(frozen=True)
@@ -44,11 +45,7 @@ class Chips:
         return load_chip(found[0], name, shipped_parts=self.shipped_parts)
 
     def _below(self) -> list[Path]:
-        below = []
-        for parent, folders, _ in os.walk(self.folder):
-            folders[:] = sorted(name for name in folders if not name.startswith("."))
-            below.append(Path(parent))
-        return below
+        return [Path(parent) for parent, _ in visible_folders(os.fspath(self.folder))]
 
 
 def refuse_as_output(path: str | Path) -> None:
