@@ -7,9 +7,11 @@ end word the phrases that many messages share.
 
 from __future__ import annotations
 
+import operator
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, takewhile
 from types import TracebackType
 
 from circuitnet.model.immutable import cached_property
@@ -133,8 +135,42 @@ def suggest(name: str, known: Iterable[str]) -> str:
     # Matching is slow, so it looks only at so many names, and only at those of a like length.
     alike = (other for other in known if other != name and abs(len(other) - len(name)) <= 4)
     folded = {other.casefold(): other for other in islice(alike, 5000)}
-    near = get_close_matches(name.casefold(), folded, n=1) if len(name) <= 200 else []
-    return f"; did you mean {folded[near[0]]!r}?" if near else ""
+    best = get_close_matches(name.casefold(), folded, n=8) if len(name) <= 200 else []
+    near = [folded[other] for other in best if _is_near(name.casefold(), other)]
+    return f"; did you mean {near[0]!r}?" if near else ""
+
+
+def _is_near(first: str, second: str) -> bool:
+    """Whether two names differ only by a slip of the fingers, or one is short for the other.
+
+    Merely sharing many letters is not enough: `tristate` shares five with `register`.
+    """
+    from difflib import SequenceMatcher
+
+    # A folder, a part or an extension that both have does not make the rest any more alike.
+    steps = _differing(re.split("[./]", first), re.split("[./]", second))
+    short, long = sorted(map(".".join, steps), key=len)
+    if not short or SequenceMatcher(None, short, long).ratio() >= 0.88:
+        return True
+    dropped, added = map("".join, _differing(list(short), list(long)))
+    if len(dropped) == 2 and dropped == added[::-1]:
+        return True
+    # In a short name, another first letter makes another word: `dig` and `aig`, `csv` and `sv`.
+    if len(added) == 1 and len(short) >= (3 if short[0] == long[0] else 5):
+        return True
+    letters = iter(long)
+    if 2 * len(short) < len(long) or not all(letter in letters for letter in short):
+        return False
+    keeps_both_ends = (short[0], short[-1]) == (long[0], long[-1])  # as `clk` does of `clock`
+    return keeps_both_ends or (len(short) >= 3 and long.startswith(short))
+
+
+def _differing(first: list[str], second: list[str]) -> tuple[list[str], list[str]]:
+    """What is left of two lists without the start and the end that they share."""
+    for _ in range(2):
+        shared = sum(takewhile(bool, map(operator.eq, first, second)))
+        first, second = first[shared:][::-1], second[shared:][::-1]
+    return first, second
 
 
 def plural(count: int, noun: str) -> str:

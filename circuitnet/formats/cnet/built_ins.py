@@ -124,7 +124,7 @@ class Arguments:
             return given
         width = width or max(1, given.value.bit_length())
         if width != UNKNOWN_WIDTH:
-            self.inputs.append(constant(given.value, width, f"input {name!r} of {self.name}"))
+            self.inputs.append(given.bits(width, f"input {name!r} of {self.name}"))
         return width
 
     def control(self, name: str, bits: int) -> int:
@@ -178,11 +178,13 @@ class _Register(Device):
 
 def _check_dff(arguments: Arguments) -> Operation | None:
     element = Element.FLIP_FLOP if arguments.get("clock") is None else Element.OWN_CLOCK
-    return _register(arguments, element, "clock", "; a clock or a reset goes by name: clock=x")
+    hint = "; a clock or a reset goes by name, as in dff(d, clock=clk)"
+    return _register(arguments, element, "clock", hint)
 
 
 def _check_latch(arguments: Arguments) -> Operation | None:
-    return _register(arguments, Element.LATCH, "enable", "; a reset goes by name: reset=x")
+    hint = "; a reset goes by name, as in latch(d, enable, reset=r)"
+    return _register(arguments, Element.LATCH, "enable", hint)
 
 
 def _register(arguments: Arguments, element: Element, clock: str, hint: str) -> Operation | None:

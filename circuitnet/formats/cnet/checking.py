@@ -26,6 +26,7 @@ from circuitnet.formats.cnet.plan import (
 )
 from circuitnet.formats.cnet.resolution import ONES, Scope
 from circuitnet.formats.cnet.syntax import (
+    INVERT,
     SIZE,
     Call,
     Concatenation,
@@ -36,6 +37,7 @@ from circuitnet.formats.cnet.syntax import (
     Instance,
     Integer,
     Operand,
+    Operator,
     Passthrough,
     Postfix,
     Setting,
@@ -48,7 +50,7 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, brief, listing, plural
 from circuitnet.model.gates import NOT, gate
 from circuitnet.model.limits import limits
-from circuitnet.model.netlist import bind, constant, repeats, repetitions, wrong_width
+from circuitnet.model.netlist import bind, repeats, repetitions, wrong_width
 from circuitnet.model.neuron import Neuron
 
 if TYPE_CHECKING:
@@ -87,6 +89,8 @@ class Checker:
         """Return what the expression makes, or None if that depends on an unknown width."""
         if expression in self._skipped:
             return None
+        if isinstance(expression, Operator):
+            return self._check_call(expression, expression.name, self._operands(expression))
         if isinstance(expression, Call):
             callee = self.scope.callees[expression.name]
             if isinstance(callee, BuiltIn):
@@ -101,7 +105,7 @@ class Checker:
         if isinstance(expression, Inequality):
             return self._check_inequality(expression, given)
         if isinstance(expression, Passthrough) and isinstance(given[0], Constant):
-            return self._check_constant(expression, given[0].value)
+            return self._check_constant(expression, given[0])
         return self._check_concatenation(expression, given)  # a connection joins just one operand
 
     def _operands(self, expression: Expression) -> list[WidthOrValue]:
@@ -119,7 +123,7 @@ class Checker:
         self._refuse_counts(call)
         wanted = self._stated_width(call) if Constant in map(type, given) else 1
         targets = None if call.targets is None else len(call.targets)
-        key = (call.name, call.keywords, wanted, targets, *given)
+        key = (type(call), call.name, call.keywords, wanted, targets, *given)
         if key not in self._known:
             _check_targets(call, call.name, _output_names(callee))
             self._known[key] = _apply(callee, call, given, wanted)
@@ -187,18 +191,18 @@ class Checker:
         self._dots[dot], operation = read_weights(dot.weights, width)
         return operation
 
-    def _check_constant(self, expression: Expression, value: int) -> Operation | None:
+    def _check_constant(self, expression: Expression, given: Constant) -> Operation | None:
         _check_one_target(expression)
-        target = (expression.targets or [None])[0]
+        target, value = (expression.targets or [None])[0], given.value
         width = self.width_of(target)
         if width == UNKNOWN_WIDTH or target is None:
             return None if target else Operation((1,), inputs=[[0]])
-        if width is None and value not in (0, 1):
+        if width is None and not _is_bit(given):
             raise CircuitError(
                 f"nothing says how wide {target!r} is; give its bits, as in"
                 f" {target}[0:{max(8, value.bit_length() + (value < 0))}] = {brief(value)}"
             )
-        return Operation((width or 1,), inputs=[constant(value, width or 1, self.spell(target))])
+        return Operation((width or 1,), inputs=[given.bits(width or 1, self.spell(target))])
 
     def _refuse_counts(self, expression: Expression) -> None:
         if self._counts and not self._counts.isdisjoint(expression.operands):
@@ -220,7 +224,7 @@ class Checker:
             if isinstance(operand, Setting):
                 raise CircuitError(NOT_A_SIGNAL)
             if isinstance(operand, Integer):
-                return Constant(integer(operand.formula, self.sizes))
+                return Constant(integer(operand.formula, self.sizes), operand.formula[-1] == INVERT)
             width = self.widths.get(operand.name)
             if width == UNKNOWN_WIDTH or (
                 width is None and operand.stop is None and not operand.is_bit
@@ -308,7 +312,7 @@ def _apply(
     for port, argument in arguments.items():
         width, place = ports.inputs[port] * copies, f"input {port!r} of {ports.title}"
         if isinstance(argument, Constant):
-            inputs.append(constant(argument.value, width, place))
+            inputs.append(argument.bits(width, place))
         elif ports.repeats or argument in (width, UNKNOWN_WIDTH):
             inputs.append(operand_of[port])
         else:
@@ -337,14 +341,18 @@ def _check_one_target(expression: Expression) -> None:
         raise CircuitError(f"the right side is one signal, but the left side names {count}")
 
 
+def _is_bit(given: Constant) -> bool:
+    return given.value in (0, 1) or (given.is_inverted and ~given.value in (0, 1))
+
+
 def _concatenate(given: list[WidthOrValue]) -> Operation | None:
     if not given:
         raise CircuitError("[] joins nothing, and a signal has at least one bit")
     inputs: list[int | list[int]] = []
     for index, item in enumerate(given):
-        if isinstance(item, Constant) and item.value not in (0, 1):
+        if isinstance(item, Constant) and not _is_bit(item):
             raise CircuitError(f"only 0 and 1 can be joined into a bus, not {brief(item.value)}")
-        inputs.append([item.value] if isinstance(item, Constant) else index)
+        inputs.append([item.value & 1] if isinstance(item, Constant) else index)
     if UNKNOWN_WIDTH in given:
         return None
     width = sum(item if isinstance(item, int) else 1 for item in given)

@@ -16,7 +16,7 @@ from math import gcd, log10
 
 import numpy as np
 
-from circuitnet.formats.cnet.syntax import NEGATE, SIGNAL, SIZE, Postfix
+from circuitnet.formats.cnet.syntax import INVERT, NEGATE, SIGNAL, SIZE, Postfix
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.limits import limits
 from circuitnet.model.neuron import Neuron
@@ -78,7 +78,10 @@ def integer(formula: int | Postfix, sizes: Mapping[str, int]) -> int:
     """The value of a formula that reads no signal and must be whole."""
     if isinstance(formula, int):
         return formula
-    value = _evaluate(formula, sizes)[0].constant
+    return _whole(_evaluate(formula, sizes)[0].constant)
+
+
+def _whole(value: Rational) -> int:
     if value.denominator != 1:
         raise CircuitError(
             f"{spell(Fraction(value)):.60} is not a whole number; fractions belong in inequalities"
@@ -143,6 +146,8 @@ def _evaluate(formula: Postfix, sizes: Mapping[str, int]) -> list[_Sum]:
             stack.append(_Sum([1], 0))
         elif word == NEGATE:
             stack.append(_scale(stack.pop(), -1))
+        elif word == INVERT:  # of a number, since the parser has made a gate of any other
+            stack.append(_Sum([], ~_whole(stack.pop().constant)))
         elif word in _OPERATIONS:
             right = stack.pop()
             stack.append(_OPERATIONS[word](stack.pop(), right))
@@ -181,7 +186,7 @@ def _multiply(left: _Sum, right: _Sum) -> _Sum:
     if left.weights and right.weights:
         raise CircuitError(
             "a neuron cannot multiply two signals, only a signal by a number;"
-            " the product of two bits is and(a, b)"
+            " the product of two bits is (a & b)"
         )
     return _scale(left, right.constant) if left.weights else _scale(right, left.constant)
 

@@ -224,7 +224,7 @@ class _Inference(_Worklist):
         return UNKNOWN_WIDTH
 
     def _hiding(self, expression: Expression) -> str:
-        return self.scope.hiding(expression.name) if isinstance(expression, Call) else ""
+        return self.scope.hiding(expression.name) if type(expression) is Call else ""
 
     def _assign(self, expression: Expression, outputs: tuple[int, ...]) -> None:
         """Give each output's width to its target, or check it against the width that it has."""

@@ -22,7 +22,7 @@ DIGITS = frozenset("0123456789")
 _WORD = r"[^\s\0-/:-@\[-^`{-\x7f]"
 _TOKEN = re.compile(
     rf"""[(),\[\]+:] | (?![0-9]){_WORD}+ | 0[xX]\w* | \.?[0-9](?:[eE][+-](?=[0-9])|[\w.])*
-    | -> | [<>=!]= | // | \*\* | << | >> | => | =< | `[^`]*` | "[^"]*" | \#.* | \S""",
+    | -> | [<>=!]= | // | \*\* | << | >> | => | =< | && | \|\| | `[^`]*` | "[^"]*" | \#.* | \S""",
     re.VERBOSE,
 )
 _ESCAPE = re.compile(r"\\u\{([0-9a-fA-F]{1,6})\}")
@@ -78,9 +78,10 @@ def _starts_a_statement(found: list[str], previous: str) -> bool:
 
     Without this, one missing bracket would swallow the rest of the file.
     """
-    if found[0] in KEYWORDS and len(found) > 1 and found[1][0] not in ",)]=[(+-*/<>:":
+    if found[0] in KEYWORDS and len(found) > 1 and found[1][0] not in ",)]=[(+-*/<>:&^|":
         return True
-    return previous[-1] not in "([,:=+-*/<>" and "=" in found and name_of(found[0]) is not None
+    is_complete = previous[-1] not in "([,:=+-*/<>~&^|"
+    return is_complete and "=" in found and name_of(found[0]) is not None
 
 
 def bracket_fault(tokens: list[str]) -> tuple[str, int] | None:

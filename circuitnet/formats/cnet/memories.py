@@ -25,7 +25,7 @@ from circuitnet.formats.cnet.syntax import Text, UnknownValue, WordList
 from circuitnet.model.errors import CircuitError, brief, plural
 from circuitnet.model.limits import limits
 from circuitnet.model.memory import check_memory
-from circuitnet.model.netlist import bit_enables, constant, wrong_mask_width, wrong_width
+from circuitnet.model.netlist import bit_enables, wrong_mask_width, wrong_width
 from circuitnet.model.nets import Nets
 from circuitnet.model.values import unsigned
 
@@ -94,7 +94,7 @@ class Port(Device):
         bits, place = nets.memories[number].address_bits, f"input 'address' of {self.name}"
         address: Sequence[int]
         if isinstance(self.address, Constant):
-            address = constant(self.address.value, bits, place) if bits else []
+            address = self.address.bits(bits, place) if bits else []
             if self.address.value and not bits:
                 raise CircuitError(f"{place} can only be 0, since this memory has one word")
         elif self.address != bits:

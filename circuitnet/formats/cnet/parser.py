@@ -1,9 +1,9 @@
 """The parser: it turns the lexer's logical lines into a syntax tree.
 
 Statements (`use`, a header, `feedback`, `values`, `test` or an assignment) and calls are parsed by
-recursive descent, and arithmetic by Dijkstra's shunting-yard algorithm, into postfix order.
-After a syntax error the parser goes on with the next statement. It notes what the bad one may have
-defined, so that one mistake gives one message.
+recursive descent, and arithmetic by Dijkstra's shunting-yard algorithm, into postfix order. The
+operators `~ & ^ |` become calls of gates. After a syntax error the parser goes on with the next
+statement. It notes what the bad one may have defined, so that one mistake gives one message.
 """
 
 from __future__ import annotations
@@ -15,7 +15,13 @@ from typing import NoReturn
 
 from circuitnet.formats.cnet.built_ins import BUILT_INS, PRIMITIVES, BuiltIn
 from circuitnet.formats.cnet.formulas import integer, is_plain_integer, number, sizes_in
-from circuitnet.formats.cnet.hints import DOT_EXAMPLE, FOREIGN_KEYWORDS, HEADER_EXAMPLE, unexpected
+from circuitnet.formats.cnet.hints import (
+    DOT_EXAMPLE,
+    FOREIGN_KEYWORDS,
+    HEADER_EXAMPLE,
+    not_a_bit,
+    unexpected,
+)
 from circuitnet.formats.cnet.lexer import (
     END,
     KEYWORDS,
@@ -32,6 +38,7 @@ from circuitnet.formats.cnet.lexer import (
 )
 from circuitnet.formats.cnet.syntax import (
     COMPARISONS,
+    INVERT,
     NEGATE,
     SIGNAL,
     SIZE,
@@ -45,6 +52,7 @@ from circuitnet.formats.cnet.syntax import (
     Integer,
     Literal,
     Operand,
+    Operator,
     Passthrough,
     Postfix,
     Slice,
@@ -67,9 +75,13 @@ from circuitnet.model.errors import (
 from circuitnet.model.limits import limits
 
 _BINARY_PRECEDENCE = dict.fromkeys(COMPARISONS, 1) | {"+": 2, "-": 2, "*": 3, "/": 3, "//": 3}
-_PRECEDENCE = _BINARY_PRECEDENCE | {NEGATE: 4}
+_PREFIXES = {"+": [], "-": [NEGATE], "~": [INVERT]}
+_GATE_OF = {"&": "and", "^": "xor", "|": "or"}  # from the one that binds most tightly
+_INVERSE_OF = {"and": "nand", "xor": "xnor", "or": "nor"}
 _AFTER_VALUE = frozenset({",", ")", "]", END})
 _VALUES_FORMS = "'=' and then a range such as 0 to 9.5, 'signed', or a list such as red, green"
+# Python and Verilog disagree on what `x > 2 & y` means, so either reading would surprise someone.
+_NEEDS_BRACKETS = "a comparison beside & ^ or | needs brackets, as in (x > 2) & y or (x & m) > 2"
 _WHOLE_ONLY = "a width or an index takes whole numbers and + - * //"
 
 
@@ -164,15 +176,18 @@ class _ExpressionParser:
             first = self._signal()
             if self.tokens[self.at] in _AFTER_VALUE:
                 return first
-        postfix, operands = self._arithmetic(signals=True, first=first)
+        return self._single(*self._arithmetic(signals=True, first=first))
+
+    def _single(self, postfix: list[str], operands: list[Operand]) -> Operand:
+        """The one signal or integer that some arithmetic must come to."""
         if not operands:
             return Integer(tuple(postfix))
         if len(postfix) > 1:
-            if self.tokens[self.at] not in _AFTER_VALUE:
+            if self.tokens[self.at] not in (*_AFTER_VALUE, *_GATE_OF):
                 self.refuse("a comparison such as '> 0'")
             if "//" in postfix and len(operands) > 1:
                 self.fail("unexpected '//'; a comment starts with #")
-            self.fail("a sum of signals is not a bit; add a comparison such as '> 0' for a neuron")
+            self.fail(not_a_bit(postfix))
         return operands[0]
 
     def constant(self) -> Postfix:
@@ -209,49 +224,86 @@ class _ExpressionParser:
     ) -> tuple[list[str], list[Operand]]:
         """Parse arithmetic by the shunting-yard algorithm, into a formula and its operands.
 
-        A comparison makes the whole an inequality, which is returned as a single operand. Names
-        are signals only if `signals` allows them. `first` is an operand that is already parsed.
+        A comparison makes the whole an inequality, and `& ^ |` make it a gate. Either is returned
+        as a single operand. Names are signals only if `signals` allows them. `first` is an operand
+        that is already parsed.
         """
         tokens = self.tokens
         postfix: list[str] = []
         operands: list[Operand] = []
         operators: list[str] = []
+        chains: dict[str, list[Operand]] = {}  # the inputs so far of each gate that is still open
         while True:
-            while (token := tokens[self.at]) in ("-", "+") and first is None:
-                operators += [NEGATE] * (token == "-")
+            prefixes: list[str] = []
+            while (token := tokens[self.at]) in _PREFIXES and first is None:
+                prefixes += _PREFIXES[token]
                 self.at += 1
+            term: list[str] = [SIGNAL]
+            read: list[Operand] = []
             if first is not None:
-                postfix, operands, first = [SIGNAL], [first], None
-            elif token in self._numbers:
-                postfix.append(token)
-                self.at += 1
+                read, first = [first], None
             elif token == "(":
                 self.at += 1
-                inner_postfix, inner_operands = self._arithmetic(signals=signals)
-                postfix += inner_postfix
-                operands += inner_operands
+                term, read = self._arithmetic(signals=signals)
                 self.expect(")")
-            elif is_number(token):
-                postfix.append(self._number(token))
+            elif token in self._numbers or is_number(token):
+                term = [self._number(token)]
             elif not signals or (self.circuit.sizes and self._at_size()):
-                postfix.append(SIZE + self._size())
+                term = [SIZE + self._size()]
             else:
-                postfix.append(SIGNAL)
-                operands.append(self._signal())
+                read = [self._signal()]
+            for prefix in reversed(prefixes):
+                if prefix == INVERT and read:
+                    read = [self._inverted(self._single(term, read))]
+                else:
+                    term.append(prefix)
+            postfix += term
+            operands += read
             token = tokens[self.at]
             rank = _BINARY_PRECEDENCE.get(token, 0)
             if rank == 1 and not signals:
                 rank = 0
-            while operators and _PRECEDENCE[operators[-1]] >= rank:
+            while operators and _BINARY_PRECEDENCE[operators[-1]] >= rank:
                 postfix.append(operators.pop())
             if postfix[-1] in COMPARISONS:
                 if rank:
-                    self.fail("a neuron makes one comparison; join two with and(a < b, b < c)")
+                    self.fail("a neuron makes one comparison; join two with (a < b) & (b < c)")
+                if chains or token in _GATE_OF:
+                    self.fail(_NEEDS_BRACKETS)
                 return [SIGNAL], [self.add(Inequality(operands, self.line, None, tuple(postfix)))]
-            if not rank:
+            if rank:
+                operators.append(token)
+            elif signals and (chains or token in _GATE_OF):
+                gate = self._join(chains, self._single(postfix, operands), token)
+                if gate is not None:
+                    return [SIGNAL], [gate]
+                postfix, operands = [], []
+            else:
                 return postfix, operands
-            operators.append(token)
             self.at += 1
+
+    def _join(
+        self, chains: dict[str, list[Operand]], operand: Operand, following: str
+    ) -> Operand | None:
+        """Add an operand to the open gates, and close those that bind tighter than what follows.
+
+        If no operator follows, that closes them all, and the outermost is returned.
+        """
+        for symbol, name in _GATE_OF.items():
+            if symbol == following:
+                chains.setdefault(symbol, []).append(operand)
+                return None
+            if symbol in chains:
+                inputs = [*chains.pop(symbol), operand]
+                operand = self.add(Operator(inputs, self.line, None, name, ()))
+        return operand
+
+    def _inverted(self, operand: Operand) -> Operand:
+        """What `~` makes of a signal: `~(a & b)` is one NAND, and not an AND and a NOT."""
+        if isinstance(operand, Operator) and operand.name in _INVERSE_OF:
+            operand.name = _INVERSE_OF[operand.name]
+            return operand
+        return self.add(Operator([operand], self.line, None, "not", ()))
 
     def _number(self, token: str) -> str:
         if token not in self._numbers:
@@ -551,7 +603,7 @@ class _Parser(_ExpressionParser):
         """A `write(...)`, which is the one call that has no left side."""
         self._check_inside("a statement")
         call = self.value()
-        if not isinstance(call, Call):
+        if type(call) is not Call:
             self.fail("write gives no signal, so it stands on a line of its own")
         call.targets = []
 

@@ -17,6 +17,7 @@ from circuitnet.formats.cnet.syntax import Expression, Instance, Slice
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.immutable import cached_property
 from circuitnet.model.limits import limits
+from circuitnet.model.netlist import constant
 from circuitnet.model.nets import Nets
 from circuitnet.model.neuron import Neuron
 
@@ -52,9 +53,19 @@ class Footprint:
 
 
 class Constant(NamedTuple):
-    """An integer argument, which has no width of its own."""
+    """An integer argument, which has no width of its own.
+
+    One that is written as `~12` has the value -13, but fits wherever 12 does.
+    """
 
     value: int
+    is_inverted: bool = False
+
+    def bits(self, width: int, place: str) -> list[int]:
+        """Its bits in a place of this width, which an error names if they do not fit."""
+        if self.is_inverted and self.value < 0:
+            return [1 - bit for bit in constant(~self.value, width, place)]
+        return constant(self.value, width, place)
 
 
 class Device(ABC):

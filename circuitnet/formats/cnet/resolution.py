@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from circuitnet.formats.cnet.built_ins import BUILT_INS, PRIMITIVES, BuiltIn
-from circuitnet.formats.cnet.hints import DOT_EXAMPLE
+from circuitnet.formats.cnet.hints import DOT_EXAMPLE, meant_by
 from circuitnet.formats.cnet.parser import parse
 from circuitnet.formats.cnet.syntax import Definition, File
 from circuitnet.formats.common.hierarchy import parts_first
@@ -91,15 +91,17 @@ class Scope:
             self._words[written] = read_words(Path(self.file.source.name).parent / written)
         return self._words[written]
 
-    def resolve(self, name: str) -> None:
-        """Find what a called name means, and record it in `callees`."""
+    def resolve(self, name: str, caller: Definition) -> None:
+        """Find what a name that `caller` calls means, and record it in `callees`."""
         found = None if name in PRIMITIVES else self.find(name)
         callee = (
             found or BUILT_INS.get(name) or (name if name in _PREDEFINED else _builders().get(name))
         )
         if callee is None and not self.file.incomplete:
             known = [*_builders(), *sorted(_PREDEFINED), *self.used, *self.file.definitions]
-            message = f"there is no gate or circuit named {name!r}{suggest(name, known)}"
+            is_factor = name in caller.inputs and f"; AND is written {name} & (...)"
+            hint = suggest(name, known) or is_factor or ""
+            message = f"there is no gate or circuit named {name!r}{printable(hint)}"
             raise CircuitError(DOT_EXAMPLE if name == "dot" else message)
         if callee is not None and not (isinstance(callee, Definition) and callee.broken):
             self.callees[name] = callee
@@ -115,7 +117,7 @@ def open_scopes(text: str, source: Source, load: Load, problems: Problems) -> li
         for definition in scope.file.definitions.values():
             for name, line in definition.calls.items():
                 try:
-                    scope.resolve(name)
+                    scope.resolve(name, definition)
                 except CircuitError as error:
                     problems.add(Problem(str(error), definition.source, line))
         for definition in _refuse_recursion(scope, problems):
@@ -259,6 +261,8 @@ def check_drivers(definition: Definition, report: Report) -> set[str]:
 def _why_unknown(name: str, definition: Definition, driven: Mapping[str, int]) -> str:
     if name in definition.sizes:
         return f"{name!r} is a size, not a signal"
-    digit = {"true": 1, "false": 0}.get(name.lower())
-    near = suggest(name, [*definition.inputs, *driven]) if digit is None else f"; write {digit}"
+    signals = dict.fromkeys([*definition.inputs, *driven])
+    near = meant_by(name, signals) or suggest(name, signals)
+    if not near and name.lower() in ("clk", "clock"):
+        near = f"; dff(d) needs no clock, and dff(d, clock={name}) needs it among the inputs"
     return f"{name!r} is read, but nothing drives it{near}"

@@ -21,7 +21,7 @@ from circuitnet.model.errors import Source, brief, printable
 # (SIZE and then the name), and SIGNAL, which stands for the expression's next operand. Since a
 # formula names no signal, lines that differ only in their signals share the work of evaluating it.
 Postfix = tuple[str, ...]
-SIGNAL, SIZE, NEGATE = "@", "$", "negate"
+SIGNAL, SIZE, NEGATE, INVERT = "@", "$", "negate", "~"
 COMPARISONS = frozenset({">", ">=", "<", "<="})
 
 
@@ -91,6 +91,11 @@ class Call(Expression):
         """The indices in `operands` of the positional arguments, and of the keyword arguments."""
         positional = range(len(self.operands) - len(self.keywords))
         return positional, {name: at for at, name in enumerate(self.keywords, len(positional))}
+
+
+@dataclass(eq=False, slots=True)
+class Operator(Call):
+    """`~a` or `a & b & c`: a call of the built-in gate `name`, which no circuit can hide."""
 
 
 @dataclass(eq=False, slots=True)

@@ -42,7 +42,7 @@ def test_an_error_names_the_file_and_shows_the_line(tmp_path, capsys):
 
 
 def test_mistakes_of_different_kinds_come_together_and_cause_no_others():
-    text = "p = a & b\nq = nadn(p, w)\nr = or(q, a, p)\ns = and(w, v)\nt = s[9]\ny = or(r, t, u)"
+    text = "p = a && b\nq = nadn(p, w)\nr = or(q, a, p)\ns = and(w, v)\nt = s[9]\ny = or(r, t, u)"
     assert [problem[0] for problem in problems(HEADER + text)] == ["2", "3", "5", "7"]
 
 
