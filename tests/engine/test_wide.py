@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import circuitnet as cn
 from circuitnet.engine import wide
+from circuitnet.engine.compiler.sums import Tallies, WeightedSum, plan_sums
 from circuitnet.logic import threshold
 from tests.strategies import reference, reference_cycles
 
@@ -31,6 +32,29 @@ seeds = st.integers(0, 2**32)
 def even_a_few(monkeypatch):
     """Keep wide neurons whole, however few a circuit has."""
     monkeypatch.setattr(wide, "LEAST_TERMS", 1)
+
+
+@pytest.mark.parametrize("most", [1, 2])
+def test_a_pruned_layer_is_tallied_exactly(compiled, most):
+    rng = np.random.default_rng(most)
+    weights = rng.integers(-most, most + 1, (600, 150)) * (rng.random((600, 150)) < 0.1)
+    weights[:, 0], weights[:, 1] = abs(weights[:, 0]), -abs(weights[:, 1])
+    biases = rng.integers(-6, 7, 150)
+    biases[:4] = -9, 9, 999, -999
+    slots = np.arange(600, dtype=np.int32)
+    sums = [WeightedSum(slots, w, int(b), 600) for w, b in zip(weights.T, biases, strict=True)]
+    assert isinstance(plan_sums(sums, 601), Tallies)
+    net = cn.Netlist()
+    bits = net.input("x", 600)
+    net.output(
+        "y", [net.add(cn.Neuron(w, b), *bits) for w, b in zip(weights.T, biases, strict=True)]
+    )
+    x = rng.random((700, 600)) < rng.random((700, 1))
+    x[0], x[1], x[2], x[3] = False, True, weights[:, 5] > 0, weights[:, 5] < 0
+    y = cn.Simulator(net.build(), compiled).simulate(x=x)["y"]
+    assert list(y) == [
+        sum(int(bit) << k for k, bit in enumerate(row)) for row in x @ weights + biases > 0
+    ]
 
 
 def add_layer(net, rng, bits):

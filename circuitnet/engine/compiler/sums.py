@@ -11,6 +11,9 @@ the subsets hold them, and one running count passes over the buckets. Each input
 for the whole batch. The buckets come in the order of a Gray code, so between two of them exactly
 one subset begins or ends a stretch. At such a *checkpoint*, that subset's count becomes the running
 count minus itself, which leaves the sum of its stretches at the end.
+
+The neurons of a pruned network have too few inputs in common for that to pay. Each is then
+*tallied* on its own, in one count that never leaves the registers.
 """
 
 from __future__ import annotations
@@ -28,6 +31,7 @@ from circuitnet.model.values import Array
 CHUNKS = (16, 8)
 # What a checkpoint costs, with its bucket's padding, in slots added. It decides a batch's size.
 _CHECKPOINT = 24
+_PLACE = 16  # the same, for combining a neuron's count with that of its next place
 _MOST_SUBSETS = 8  # in a batch, so that a bucket's number is a byte
 
 _GRAY = np.arange(2**_MOST_SUBSETS) ^ np.arange(2**_MOST_SUBSETS) >> 1
@@ -44,8 +48,8 @@ class WeightedSum(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SumPlan:
-    """The tables for neurons that do not read each other. A count takes `bits` slots in a row.
+class Batches:
+    """The tables for neurons that share counts. A count takes `bits` slots in a row.
 
     The slots of `scratch` hold the counts, and the first count there is always zero.
     """
@@ -61,8 +65,57 @@ class SumPlan:
     batches: Array  # rows: a start and stop in `checkpoints`, and then in `neurons`
 
 
+@dataclass(frozen=True)
+class Tallies:
+    """The tables for neurons that are each counted alone. `scratch` is one slot of zeros.
+
+    A neuron's count starts at its bias less one, gains its positive terms, is inverted, and gains
+    its negative terms. That leaves minus the neuron's sum, so its top bit is the neuron's value.
+    """
+
+    bits: int
+    scratch: range
+    terms: Array  # each slot as many times as its weight says, padded with zeros to whole chunks
+    # Rows: where in `terms` the positive ones start, the negative ones start, and those stop; the
+    # output; and then the first count, as bits that are each 0 or -1.
+    neurons: Array
+
+
+SumPlan = Batches | Tallies
+
+
 def plan_sums(sums: Sequence[WeightedSum], first_free: int) -> SumPlan:
-    """Plan these neurons, using the slots from `first_free` on as scratch."""
+    """Plan neurons that do not read each other, using the slots from `first_free` on as scratch."""
+    plan = _plan_batches(sums, first_free)
+    budget = len(plan.terms) + _CHECKPOINT * len(plan.checkpoints) + _PLACE * len(plan.places)
+    for each in sums:
+        budget -= sum(map(abs, each.weights.tolist())) + CHUNKS[-1]
+        if budget < 0:
+            return plan
+    return _plan_tallies(sums, first_free)
+
+
+def _plan_tallies(sums: Sequence[WeightedSum], zero: int) -> Tallies:
+    terms, rows, stop = [], [], 0
+    for slots, weights, bias, out in sums:
+        sides = [slots.repeat((sign * weights).clip(0).astype(int)) for sign in (1, -1)]
+        bounds = [stop]
+        for side in sides:
+            terms += [side, np.full(-len(side) % CHUNKS[-1], zero, np.int32)]
+            bounds.append(stop := stop + len(side) + len(terms[-1]))
+        # A bias beyond these limits would only need more bits to say the same.
+        bias = min(max(bias, -len(sides[0])), len(sides[1]) + 1)
+        largest = max(len(sides[0]) + bias - 1, len(sides[1]) - bias)
+        rows.append((bounds, out, bias - 1, largest))
+    bits = 1 + max(CHUNKS[0] - 1, *(row[-1] for row in rows)).bit_length()
+    neurons = [
+        [*bounds, out, *(-(first >> place & 1) for place in range(bits))]
+        for bounds, out, first, _ in rows
+    ]
+    return Tallies(bits, range(zero, zero + 1), np.concatenate(terms), np.array(neurons, np.int32))
+
+
+def _plan_batches(sums: Sequence[WeightedSum], first_free: int) -> Batches:
     numbers = {b"": 0}  # of the distinct subsets, in order of first use
     uses = [[numbers.setdefault(key, len(numbers)) for key in _subsets(each)] for each in sums]
     subsets = [np.frombuffer(key, np.int32) for key in numbers]
@@ -91,7 +144,7 @@ def plan_sums(sums: Sequence[WeightedSum], first_free: int) -> SumPlan:
             free += [homes[n] for n in set(uses[neuron]) if last_use.get(n) == neuron]
         batches.append((starts[0], len(checkpoints), starts[1], len(neurons)))
     tables = (np.array(rows, np.int32) for rows in (checkpoints, places, neurons, batches))
-    return SumPlan(bits, range(first_free, end), np.concatenate(terms), *tables)
+    return Batches(bits, range(first_free, end), np.concatenate(terms), *tables)
 
 
 def _subsets(neuron: WeightedSum) -> Iterator[bytes]:

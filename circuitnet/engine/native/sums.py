@@ -1,12 +1,13 @@
-"""The loop that evaluates wide neurons, from the tables of `compiler/sums.py`.
+"""The loops that evaluate wide neurons, from the tables of `compiler/sums.py`.
 
 Numbers are bit-sliced here: a list of registers, low bit first, holds one number for each vector.
 The inner loop adds sixteen slots to the running count with carry-save adders (Harley and Seal),
 which takes little more than one full adder for each slot. A neuron then combines its counts from
 the lowest place up, halving as it goes. The bits that drop out cannot change the sign of the sum,
-so weights of any size need only one register more than a count.
+so weights of any size need only one register more than a count. A tallied neuron has only one count,
+and stores nothing but its top bit.
 
-A single run has nothing to put side by side, so the same loop then adds ordinary integers.
+A single run has nothing to put side by side, so the same loops then add ordinary integers.
 
 The code depends only on the width of a count, so nothing is compiled for a weight or a neuron.
 """
@@ -16,13 +17,14 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from circuitnet.engine.compiler.program import ALL, PATTERNS
-from circuitnet.engine.compiler.sums import CHUNKS, SumPlan
+from circuitnet.engine.compiler.sums import CHUNKS, SumPlan, Tallies
 from circuitnet.engine.native.llvm import Processor
 from circuitnet.engine.native.runtime import (
     SLOT_BYTES,
@@ -37,7 +39,7 @@ _ZERO = "zeroinitializer"
 _A, _B, _C = PATTERNS
 
 
-class _SumArguments(NamedTuple):
+class _BatchArguments(NamedTuple):
     terms: int  # this and the next four are the addresses of a plan's tables
     checkpoints: int
     places: int
@@ -46,33 +48,54 @@ class _SumArguments(NamedTuple):
     length: int  # how many batches there are
 
 
+class _TallyArguments(NamedTuple):
+    terms: int  # this and the next are the addresses of a plan's tables
+    neurons: int
+    length: int  # how many neurons there are
+    zero: int  # the slot that pads the terms
+
+
 def sum_step(plan: SumPlan, processor: Processor, narrow: bool) -> tuple[Step, list[Array]]:
     """The step that runs a plan, and what must outlive it."""
     # An address can scale a term by eight for free. Short terms leave more of the cache to slots.
     terms = plan.terms * (1 if narrow else SLOT_BYTES // 8)
     terms = terms.astype(np.uint16 if terms.max(initial=0) < 2**16 else np.uint32)
+    sizes = plan.bits, 1 if narrow else 2 * processor.lanes, 8 * terms.itemsize
+    if isinstance(plan, Tallies):
+        tables = [terms, plan.neurons]
+        own = _TallyArguments._make([*map(address, tables), len(plan.neurons), plan.scratch.start])
+        return Step(shared(processor, _tallies, *sizes), own), tables
     tables = [terms, plan.checkpoints, plan.places, plan.neurons, plan.batches]
-    lanes = 1 if narrow else 2 * processor.lanes
-    function = shared(processor, _sums, plan.bits, lanes, 8 * terms.itemsize)
-    return Step(function, _SumArguments._make([*map(address, tables), len(plan.batches)])), tables
+    arguments = _BatchArguments._make([*map(address, tables), len(plan.batches)])
+    return Step(shared(processor, _batches, *sizes), arguments), tables
 
 
-def _sums(bits: int, lanes: int, term_bits: int) -> StepFunction:
-    f = (_Integers if lanes == 1 else _BitSlices)(bits, lanes)
-    terms, checkpoints, places, neurons, batches = map(f.array, _SumArguments._fields[:5])
+def _tallies(bits: int, lanes: int, term_bits: int) -> StepFunction:
+    f = (_Integers if lanes == 1 else _BitSlices)(_TallyArguments._fields, bits, lanes, term_bits)
+    neurons = f.array("neurons")
+    with f.each_register():
+        f.store_count(f.number("zero"), f.zero()[:1])
+        with f.loop(0, f.number("length")) as neuron:
+            row = f.at(neurons, neuron, f"[{bits + 4} x i32]")
+            count = f.constant([f.mask(row, column) for column in range(4, bits + 4)])
+            f.add_terms(count, f.entry(row, 0), f.entry(row, 1))
+            count = f.inverse(count)
+            f.add_terms(count, f.entry(row, 1), f.entry(row, 2))
+            f.store_count(f.entry(row, 3), [f.top_bit(count)])
+    f.do("ret i64 0")
+    return f
+
+
+def _batches(bits: int, lanes: int, term_bits: int) -> StepFunction:
+    f = (_Integers if lanes == 1 else _BitSlices)(_BatchArguments._fields, bits, lanes, term_bits)
+    checkpoints, places, neurons, batches = map(f.array, _BatchArguments._fields[1:5])
 
     def count(batch: str) -> None:
         """Pass over a batch's buckets, and stop at each checkpoint."""
         running = f.zero()
         with f.loop_carrying(running, f.kind, f.entry(batch, 0), f.entry(batch, 1)) as index:
             row = f.at(checkpoints, index, "[4 x i32]")
-            start, stop = f.entry(row, 0), f.entry(row, 1)
-            for size in CHUNKS:
-                end = f.op("add", start, f.op("and", f.op("sub", stop, start), -size))
-                with f.loop_carrying(running, f.kind, start, end, size) as first:
-                    chunk = f.at(terms, first, f"i{term_bits}")
-                    f.add_bits(running, f.terms(chunk, size, term_bits))
-                start = end
+            f.add_terms(running, f.entry(row, 0), f.entry(row, 1))
             f.store_count(f.entry(row, 3), f.difference(running, f.load_count(f.entry(row, 2))))
 
     def decide(row: str) -> None:
@@ -85,8 +108,7 @@ def _sums(bits: int, lanes: int, term_bits: int) -> StepFunction:
         fires = f.overflows(low, f.load_count(f.entry(row, 2)), addend, carry)
         f.store_count(f.entry(row, 3), [fires])
 
-    with f.columns() as (_, column), f.loop(0, f.pieces) as piece:
-        f.slots = f.at(column, piece, f.kind)
+    with f.each_register():
         # The first checkpoint's old count is the one that must be zero.
         f.store_count(f.entry(checkpoints, 2), f.zero())
         with f.loop(0, f.number("length")) as number:
@@ -101,15 +123,24 @@ def _sums(bits: int, lanes: int, term_bits: int) -> StepFunction:
 class _Counts(StepFunction, ABC):
     """Arithmetic on counts of so many bits. A count is a list of registers of 32-bit lanes."""
 
-    def __init__(self, bits: int, lanes: int) -> None:
-        super().__init__("sums", _SumArguments._fields)
-        self.bits, self.lanes = bits, lanes
+    def __init__(self, arguments: tuple[str, ...], bits: int, lanes: int, term_bits: int) -> None:
+        super().__init__("sums", arguments)
+        self.bits, self.lanes, self.term_bits = bits, lanes, term_bits
         self.kind = "i32" if lanes == 1 else f"<{lanes} x i32>"
         self.pieces = 1 if lanes == 1 else SLOT_BYTES // 4 // lanes  # the registers in a slot
         self.slots = "%slots"  # the address of slot 0's part that is being worked on
+        self.ones = "-1" if lanes == 1 else self.op("xor", _ZERO, "splat (i32 -1)", self.kind)
+        self._table = self.array("terms")
 
     @abstractmethod
     def zero(self) -> list[str]: ...
+
+    @abstractmethod
+    def constant(self, masks: list[str]) -> list[str]:
+        """The count whose bits these are."""
+
+    @abstractmethod
+    def top_bit(self, count: list[str]) -> str: ...
 
     @abstractmethod
     def add_bits(self, count: list[str], bits: Iterator[str]) -> None:
@@ -126,6 +157,25 @@ class _Counts(StepFunction, ABC):
     def overflows(self, a: list[str], b: list[str], addend: list[str], carry: str) -> str:
         """Whether `a + ~b + addend + carry` needs more bits than `addend` has, which are masks."""
 
+    @contextmanager
+    def each_register(self) -> Iterator[None]:
+        """Loop over the block's vectors, as many at a time as a register holds."""
+        with self.columns() as (_, column), self.loop(0, self.pieces) as piece:
+            self.slots = self.at(column, piece, self.kind)
+            yield
+
+    def inverse(self, count: list[str]) -> list[str]:
+        return [self.op("xor", register, self.ones, self.kind) for register in count]
+
+    def add_terms(self, count: list[str], start: str, stop: str) -> None:
+        """Add the slots that a stretch of the table of terms lists."""
+        for size in CHUNKS:
+            end = self.op("add", start, self.op("and", self.op("sub", stop, start), -size))
+            with self.loop_carrying(count, self.kind, start, end, size) as first:
+                chunk = self.at(self._table, first, f"i{self.term_bits}")
+                self.add_bits(count, self._terms(chunk, size))
+            start = end
+
     def entry(self, row: str, column: int) -> str:
         return self.resize(self.load("i32", row, column), "i32", "i64")
 
@@ -133,9 +183,9 @@ class _Counts(StepFunction, ABC):
         value = self.load("i32", row, column)
         return value if self.lanes == 1 else self.splat(value, self.lanes, "i32")
 
-    def terms(self, chunk: str, length: int, width: int) -> Iterator[str]:
+    def _terms(self, chunk: str, length: int) -> Iterator[str]:
         """Load the slots that a chunk lists. Reading the list by whole words saves loads."""
-        unit = "i32" if self.lanes == 1 else "i64"
+        unit, width = "i32" if self.lanes == 1 else "i64", self.term_bits
         for index in range(length * width // 64):
             word = self.load("i64", chunk, index)
             for shift in range(0, 64, width):
@@ -161,6 +211,13 @@ class _Integers(_Counts):
     def zero(self) -> list[str]:
         return ["0"]
 
+    def constant(self, masks: list[str]) -> list[str]:
+        digits = (self.op("and", mask, 1 << place, "i32") for place, mask in enumerate(masks))
+        return [self._total(*digits)]
+
+    def top_bit(self, count: list[str]) -> str:
+        return self.op("ashr", self.op("shl", count[0], 32 - self.bits, "i32"), 31, "i32")
+
     def add_bits(self, count: list[str], bits: Iterator[str]) -> None:
         count[:] = self.difference(count, [self._total(*bits)])
 
@@ -172,9 +229,8 @@ class _Integers(_Counts):
         return [self.op("lshr", total, 1, "i32")]
 
     def overflows(self, a: list[str], b: list[str], addend: list[str], carry: str) -> str:
-        digits = [self.op("and", mask, 1 << place, "i32") for place, mask in enumerate(addend)]
         inverse = self.op("xor", b[0], 2**self.bits - 1, "i32")
-        [total] = self.difference([self._total(*a, inverse, *digits)], [carry])
+        [total] = self.difference([self._total(*a, inverse, *self.constant(addend))], [carry])
         return self.op("sub", 0, self.op("lshr", total, len(addend), "i32"), "i32")
 
     def _total(self, *values: str) -> str:
@@ -184,15 +240,17 @@ class _Integers(_Counts):
 class _BitSlices(_Counts):
     """A count is a register for each of its bits."""
 
-    def __init__(self, bits: int, lanes: int) -> None:
-        super().__init__(bits, lanes)
-        self._ones = self.op("xor", _ZERO, "splat (i32 -1)", self.kind)
-
     def zero(self) -> list[str]:
         return [_ZERO] * self.bits
 
+    def constant(self, masks: list[str]) -> list[str]:
+        return masks
+
+    def top_bit(self, count: list[str]) -> str:
+        return count[-1]
+
     def difference(self, a: list[str], b: list[str]) -> list[str]:
-        return self._add(a, b, self._ones, invert=True)[:-1]
+        return self._add(a, b, self.ones, invert=True)[:-1]
 
     def half_sum(self, a: list[str], b: list[str], carry: str) -> list[str]:
         return self._add(a, b, carry)[1:]
@@ -231,7 +289,7 @@ class _BitSlices(_Counts):
         """The sum and the carry of three bits, with `a` inverted first if `invert` is set."""
         kind = self.kind
         if self.lanes < 16:
-            a = self.op("xor", a, self._ones, kind) if invert else a
+            a = self.op("xor", a, self.ones, kind) if invert else a
             differ = self.op("xor", a, b, kind)
             carry = self.op("or", self.op("and", a, b, kind), self.op("and", differ, c, kind), kind)
             return self.op("xor", differ, c, kind), carry
