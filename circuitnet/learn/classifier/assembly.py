@@ -41,6 +41,9 @@ def assemble(network: IntegerNetwork, inputs: list[Port], output: Port) -> Circu
 def _add_input(nets: Nets, port: Port) -> Sequence[int]:
     """Add the port, and return the bits of its features."""
     bits = nets.input(port.name, port.width)
+    if port.cuts:
+        place_values = [1 << place for place in range(port.width)]
+        return [nets.neuron(Neuron(place_values, 1 - cut), bits) for cut in port.cuts]
     if not is_one_hot(port):
         return bits
     return [

@@ -54,6 +54,7 @@ class Classifier:
         epoch_: The epoch, counted from 1, whose network became the circuit.
         first_layer_: Weights `[features, neurons]` and biases in the columns' own units. A neuron
             fires where `row @ weights + biases > 0`, once the row is rounded to its ports' steps.
+            It is None if a column is so skewed that the neurons weigh its rank instead.
 
     >>> from circuitnet import learn
     >>> model = learn.Classifier().fit([[1.5], [1.7], [3.1], [3.4]], ["low", "low", "high", "high"])

@@ -3,6 +3,7 @@
 A measurement is one feature: its code, times a power of two that gives all features about the same
 spread. A weight on it is therefore a weight on each of its bits, doubled from one bit to the next.
 A port with more than two categories is a feature for each, which is 1 for that category alone.
+A skewed measurement's feature is its rank, which is the sum of a bit for each cut that it reaches.
 """
 
 from __future__ import annotations
@@ -19,6 +20,13 @@ def is_one_hot(port: Port) -> bool:
     return len(port.items) > 2
 
 
+def _places(port: Port) -> Array:
+    """The binary place of each bit that makes up one of the port's features."""
+    if port.cuts or is_one_hot(port):
+        return np.zeros(len(port.cuts) or 1, int)
+    return np.arange(port.width)
+
+
 class Features:
     """The features of some ports, in the ports' order. `spread` is their typical deviation."""
 
@@ -31,8 +39,11 @@ class Features:
         spreads = np.array([port.spread for port in ports])[self._columns]
         self._gains = 2 ** np.rint(np.log2(spreads.max() / spreads)).astype(np.int64)
         self.spread = float(np.mean(spreads * self._gains))
-        widths = np.array([port.width for port in ports])[self._columns]
-        self._widths = np.where(self._is_one_hot, 1, widths)
+        self._ranked = {
+            feature: np.array(ports[column].cuts)
+            for feature, column in enumerate(self._columns)
+            if ports[column].cuts
+        }
 
     def __len__(self) -> int:
         return len(self._columns)
@@ -42,16 +53,22 @@ class Features:
         if self._is_one_hot.any():
             codes = codes[:, self._columns]
             codes = np.where(self._is_one_hot, codes == self._categories, codes)
-        return np.asarray(np.multiply(codes, self._gains.astype(np.float32), dtype=np.float32))
+        features: Array = np.multiply(codes, self._gains.astype(np.float32), dtype=np.float32)
+        for feature, cuts in self._ranked.items():
+            ranks = cuts.searchsorted(codes[:, feature], "right")
+            features[:, feature] = ranks * self._gains[feature]
+        return features
 
     def on_bits(self, weights: Array) -> Array:
         """Weights with a row for each feature, as weights with a row for each of their bits."""
-        places = np.concatenate([np.arange(width) for width in self._widths])
-        scaled = np.repeat(weights * self._gains[:, None], self._widths, axis=0)
-        return np.asarray(scaled << places[:, None])
+        places = [_places(self._ports[column]) for column in self._columns]
+        scaled = np.repeat(weights * self._gains[:, None], list(map(len, places)), axis=0)
+        return np.asarray(scaled << np.concatenate(places)[:, None])
 
-    def in_user_units(self, weights: Array, biases: Array) -> tuple[Array, Array]:
-        """The first layer for the measurements themselves, in place of their codes."""
+    def in_user_units(self, weights: Array, biases: Array) -> tuple[Array, Array] | None:
+        """The first layer for the measurements themselves, unless it weighs the ranks of some."""
+        if self._ranked:
+            return None
         lows, steps = np.zeros(len(self._ports)), np.ones(len(self._ports))
         for column, port in enumerate(self._ports):
             if isinstance(encoding := port.encoding, Steps):

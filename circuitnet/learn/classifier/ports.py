@@ -4,6 +4,9 @@ A boolean is one bit, and a category is a number in a list. A measurement gets e
 over its range, as few as keep the rounding error small beside its spread. The more columns there
 are, the more error each may have, since errors cancel in a sum. Columns that share a scale, as
 the pixels of an image do, get the same steps, so that one which hardly varies is not magnified.
+
+A skewed measurement, such as an income, has most of its values in a sliver of its range, where a
+weight could not tell them apart. It gets fine steps, and *cuts* that divide its values evenly.
 """
 
 from __future__ import annotations
@@ -20,7 +23,7 @@ from typing import Any
 import numpy as np
 
 from circuitnet.learn.classifier.table import NUMBER, Table, is_missing
-from circuitnet.model.encodings import BadValue, Listed, Steps
+from circuitnet.model.encodings import MOST_STEP_BITS, BadValue, Listed, Steps
 from circuitnet.model.errors import CircuitError, listing
 from circuitnet.model.values import Array
 
@@ -33,6 +36,8 @@ _FAR = 8  # A value that makes the range this many times as wide is apart from t
 _SURVEYED_ROWS = 10_000
 _NOT_A_NUMBER = "but the column takes finite numbers"
 _FEWEST_SHARING = 32  # Fewer columns with one range are more likely a coincidence than an image.
+_SLIVER = 0.25  # standard deviations. A column is skewed if over half of its rows are this close.
+_RANKS = 32  # into which a skewed column is cut. Each takes a neuron, which the next layer weighs.
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,7 @@ class Port:
     encoding: Steps | Listed | None
     items: tuple[Any, ...] = ()
     spread: float = 0.5  # the standard deviation of its codes, which training divides by
+    cuts: tuple[int, ...] = ()  # if it is skewed, the code at which each rank above 0 begins
 
 
 def listed_port(name: str, items: Sequence[Any]) -> Port:
@@ -81,6 +87,9 @@ def choose_ports(table: Table, bits: int | None, random: np.random.Generator) ->
     tolerance = max(1e-4, min(0.15, (len(samples if shared else graded) / 2000) ** 2))
     for group in [list(samples)] if shared else [[column] for column in samples]:
         sample = np.array([samples[column] for column in group])
+        if not shared and _is_skewed(sample[0]):
+            ports[group[0]] = _ranked_port(table.name(group[0]), sample[0], bits)
+            continue
         steps, width, spread = _steps(sample, bits, tolerance)
         ports |= {column: Port(table.name(column), width, steps, (), spread) for column in group}
     return [ports[column] for column in range(len(ports))]
@@ -148,6 +157,38 @@ def _share_a_scale(samples: dict[int, Array], graded: set[int]) -> bool:
     spans = np.array([ends[column] for column in varying])
     near = (np.abs(spans - [spans.min(), spans.max()]) <= np.ptp(spans) / 4).all(axis=1)
     return bool(np.mean(near & np.isin(varying, list(graded) or varying)) > 0.5)
+
+
+def _is_skewed(values: Array) -> bool:
+    """Whether most rows lie within a sliver of the spread, and the rest trail away from them."""
+    ordered, half = np.sort(values).astype(float), len(values) // 2
+    low, high = float(ordered[0]), float(ordered[-1])
+    if len(np.unique(ordered)) < 8 or high - low <= 2**-20 * max(-low, high, 1 / _LARGEST):
+        return False
+    sliver = _SLIVER * ordered.clip(*_range(ordered, low, high)).std()
+    distances = np.abs(ordered - ordered[half])
+    if (ordered[half:] - ordered[:-half]).min() >= sliver or distances.max() <= sliver:
+        return False
+    # Rows that are all about equally far are a second cluster, and ranks would close the gap.
+    near, far = np.quantile(distances[distances > sliver], [0.1, 0.9])
+    return bool(far > 2 * near)
+
+
+def _ranked_port(name: str, values: Array, bits: int | None) -> Port:
+    """A port whose steps are fine enough to tell the column's quantiles apart."""
+    distinct, counts = np.unique(values, return_counts=True)
+    # A value that fills many rows, as zero often does, must leave some ranks for the rest.
+    shares = np.cumsum(np.minimum(counts, max(1, (len(values) - counts.max()) // _RANKS)))
+    chosen = np.unique(shares.searchsorted((np.arange(_RANKS) + 0.5) / _RANKS * shares[-1]))
+    quantiles = distinct[chosen].astype(str).astype(float)
+    low, high = quantiles[[0, -1]].tolist()
+    finest = max(np.diff(quantiles).min() / 2, _FINEST * max(-low, high))
+    width = max(1, min(bits or MOST_STEP_BITS, ceil(log2((high - low) / finest))))
+    steps = Steps(low, high)
+    codes = np.unique(steps.encode(quantiles, width)).astype(np.int64)
+    cuts = (codes[:-1] + codes[1:] + 1) // 2
+    spread = float(cuts.searchsorted(steps.encode(values, width), "right").std())
+    return Port(name, width, steps, (), max(spread, 0.5), tuple(cuts.tolist()))
 
 
 def _steps(sample: Array, bits: int | None, tolerance: float) -> tuple[Steps, int, float]:

@@ -38,7 +38,7 @@ def class_plane(model: Classifier, examples: tuple[Any, Any] | None) -> plane.Pl
     area = plane.PlotArea(centre, 0.53 * span, [{}, {}], [False, False])
     pixels = np.stack(np.meshgrid(*area.steps[:, ::2]), axis=-1)
     regions = np.searchsorted(model.classes_, model.predict(pixels.reshape(-1, 2)))
-    weights, biases = model.first_layer_
+    weights, biases = model.first_layer_ or (np.empty((2, 0)), np.empty(0))
     lines = [
         plane.DecisionBoundary("", pair, bias, touches_corner=False)
         for pair, bias in zip(weights.T, biases, strict=True)

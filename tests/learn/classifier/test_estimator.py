@@ -199,3 +199,27 @@ def test_columns_must_be_those_of_the_fit():
         model.predict(frame[frame.columns[::-1]])
     with pytest.raises(cn.CircuitError, match="'price' is missing"):
         model.predict(frame.rename(columns={"price": "cost"}))
+
+
+@pytest.mark.parametrize(
+    "skew", [lambda x: 10 ** (2 * x), lambda x: np.sinh(6 * x), lambda x: np.rint(300**x * 1e4)]
+)
+def test_columns_that_span_many_powers_of_ten_are_learned_as_well_as_their_logarithms(
+    skew, tmp_path
+):
+    x, y = datasets.make_moons(1200, noise=0.12, random_state=0)
+    x = skew(x)
+    model = Classifier(epochs=20).fit(x[:800], y[:800])
+    assert model.score(x[800:], y[800:]) > 0.97
+    cn.save(model.circuit, tmp_path / "skewed.cnet")
+    given = cn.simulate(cn.load(tmp_path / "skewed.cnet"), x1=x[:, 0], x2=x[:, 1])["y"]
+    np.testing.assert_equal(given, model.predict(x))
+
+
+def test_a_column_that_is_nearly_all_one_value_keeps_its_other_values_apart():
+    x = np.zeros((3000, 1))
+    x[:300, 0] = np.resize([-1e4, -5, -1, 0.01, 0.1, 1, 10, 1e3, 1e5], 300)
+    y = np.isin(x[:, 0], [0.1, 1, 10])
+    model = Classifier(epochs=20).fit(x, y)
+    assert model.score(x, y) == 1
+    assert model.first_layer_ is None
