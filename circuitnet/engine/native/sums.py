@@ -4,7 +4,7 @@ Numbers are bit-sliced here: a list of registers, low bit first, holds one numbe
 The inner loop adds sixteen slots to the running count with carry-save adders (Harley and Seal),
 which takes little more than one full adder for each slot. A neuron then combines its counts from
 the lowest place up, halving as it goes. The bits that drop out cannot change the sign of the sum,
-so weights of any size need only one register more than a count. A tallied neuron has only one count,
+so weights of any size need only one register more than a count. A tallied neuron has one count,
 and stores nothing but its top bit.
 
 A single run has nothing to put side by side, so the same loops then add ordinary integers.

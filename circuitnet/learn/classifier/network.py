@@ -74,51 +74,57 @@ class _Adam:
     def __init__(self, values: Array) -> None:
         self.values = values.astype(np.float32)
         self._mean, self._square = np.zeros_like(self.values), np.zeros_like(self.values)
-        self._steps = 0
+        self._scratch, self._steps = np.empty_like(self.values), 0
 
     def descend(self, gradient: Array, rate: float) -> None:
+        """Take a step. The averages are kept as sums and worked on in place, which is quicker."""
         self._steps += 1
-        self._mean += 0.1 * (gradient - self._mean)
-        self._square += 0.01 * (gradient * gradient + _TINY**2 - self._square)
-        rate *= (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
-        self.values -= rate * self._mean / (np.sqrt(self._square) + 1e-8)
-
-    def keep(self, chosen: Array) -> None:
-        self.values, self._mean, self._square = (
-            array[chosen] for array in (self.values, self._mean, self._square)
-        )
+        scratch = self._scratch
+        self._mean *= 0.9
+        self._mean += gradient
+        np.multiply(gradient, gradient, out=scratch)
+        scratch += _TINY**2
+        self._square *= 0.99
+        self._square += scratch
+        np.divide(self._mean, np.sqrt(self._square, out=scratch), out=scratch)
+        scratch *= rate * (1 - 0.99**self._steps) ** 0.5 / (1 - 0.9**self._steps)
+        self.values -= scratch
 
 
 class _Weights:
-    """A layer's weights. Only those that are not yet pruned are stored, and take time to move."""
+    """A layer's weights, as the real numbers that learn and the whole ones that they stand for.
+
+    In a pruned layer, the largest real weights stand for -1 or +1 and the rest for 0. The rest go
+    on learning, and may come back (Lin and others, "Dynamic model pruning with feedback", 2020).
+    """
 
     def __init__(self, shape: Shape, spread: float, random: np.random.Generator) -> None:
         self.shape = shape
-        self._size = shape.inputs * shape.units
-        self._real = _Adam(random.normal(0, spread, self._size))
-        self._places: Array | slice = slice(None)
-        self._matrix = np.zeros((shape.inputs, shape.units), np.float32)
+        self._real = _Adam(random.normal(0, spread, (shape.inputs, shape.units)))
+        self._cutoff = 0.0
 
     def rounded(self) -> tuple[Array, float]:
         """The matrix of whole weights, and the real weight that 1 stands for."""
         real, largest = self._real.values, self.shape.largest_weight
-        unit = float(np.sqrt(real @ real / len(real))) * 4 / (largest + 3) + _TINY
-        self._matrix.reshape(-1)[self._places] = np.rint(real / unit).clip(-largest, largest)
-        return self._matrix, unit
+        if self.shape.kept < 1:
+            signs = (real > self._cutoff).view(np.int8) - (real < -self._cutoff).view(np.int8)
+            return signs.astype(np.float32), 1
+        unit = float(np.sqrt(np.vdot(real, real) / real.size)) * 4 / (largest + 3) + _TINY
+        matrix = real * (1 / unit)
+        return np.rint(matrix, out=matrix).clip(-largest, largest, out=matrix), unit
 
     def descend(self, gradient: Array, rate: float, decay: float) -> None:
-        self._real.descend(gradient.reshape(-1)[self._places], rate)
+        self._real.descend(gradient, rate)
         self._real.values *= 1 - rate * decay
 
     def prune(self, progress: float) -> None:
-        """Drop the smallest weights, quickly at first (Zhu and Gupta, 2017)."""
-        kept = self.shape.kept
-        count = max(1, round(self._size * (kept + (1 - kept) * (1 - progress) ** 3)))
-        if count < len(self._real.values):
-            chosen = np.sort(np.argpartition(-np.abs(self._real.values), count)[:count])
-            self._real.keep(chosen)
-            self._places = np.arange(self._size)[self._places][chosen]
-            self._matrix[:] = 0
+        """Choose the cutoff. The share that passes falls quickly at first (Zhu and Gupta, 2017)."""
+        if (kept := self.shape.kept) < 1:
+            sizes = np.abs(self._real.values).reshape(-1)
+            count = max(1, int(sizes.size * (kept + (1 - kept) * (1 - progress) ** 3)))
+            place = max(0, sizes.size - 1 - count)
+            sizes.partition(place)
+            self._cutoff = float(sizes[place])
 
 
 class _HiddenLayer:

@@ -23,6 +23,7 @@ from circuitnet.model.values import Array
 
 BATCH = 256
 _FEWEST_BATCHES = 16  # in an epoch, which goes through a small table several times
+_PRUNE_EVERY = 8  # batches, and at the end of an epoch, when the count must be exact
 _ROWS_AT_ONCE = 4096  # whose features are worked out together
 _CELLS_AT_ONCE = 2**22  # which makes those rows fewer if they are very wide
 
@@ -86,8 +87,8 @@ def train(
         for x, classes in batches.epoch():
             total += network.learn(x, classes, pace=(1 + cos(pi * step / steps)) / 2)
             step += 1
-            if step <= pruning_steps and (pruning_steps - step) % 16 == 0:
-                network.prune(step / pruning_steps)
+            if pruning_steps and (step % _PRUNE_EVERY == 0 or step % batches.in_epoch == 0):
+                network.prune(min(1, step / pruning_steps))
             progress(step / steps)
         losses.append(total / batches.in_epoch)
         latest = network.in_integers(batches.sample(), batches.centre, data.spread)
