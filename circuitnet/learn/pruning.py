@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from circuitnet.learn.one_neuron.linear_program import find_hyperplane
 from circuitnet.learn.step_network import StepNetwork, Unit
+from circuitnet.logic.linear_program import find_hyperplane
 from circuitnet.system.deadline import Deadline, OutOfTime
 
 _BRANCHES = 60  # steps of branch and bound for a neuron; more finds smaller weights, slowly

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from circuitnet.learn.examples import Examples
-from circuitnet.learn.hyperplanes import Hyperplane, holds_bits, sums
+from circuitnet.logic.hyperplanes import Hyperplane, holds_bits, sums
 from circuitnet.model.circuit import FIRST_INPUT, Circuit, Expectation
 from circuitnet.model.netlist import Netlist
 from circuitnet.model.neuron import Neuron

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from circuitnet.engine.compiler.lut_mapping import Cut, count_readers
 from circuitnet.engine.compiler.schedule import assign_slots, last_reads, schedule
 from circuitnet.logic.aig import Aig
+from circuitnet.logic.cuts import Cut, count_readers
 
 # An operation's table, as `vpternlog` and `lop3` take it, is its function applied to these.
 PATTERNS = (0xF0, 0xCC, 0xAA)

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from circuitnet.learn.hyperplanes import Hyperplane
+from circuitnet.logic.hyperplanes import Hyperplane
 from circuitnet.model.values import Array
 from circuitnet.system.deadline import Deadline
 

@@ -17,8 +17,8 @@ from itertools import combinations, islice
 import numpy as np
 
 from circuitnet.learn.examples import row_keys
-from circuitnet.learn.hyperplanes import Hyperplane, sums
 from circuitnet.learn.step_network import StepNetwork
+from circuitnet.logic.hyperplanes import Hyperplane, sums
 from circuitnet.model.values import Array
 from circuitnet.system.deadline import Deadline
 

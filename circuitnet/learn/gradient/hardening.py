@@ -16,10 +16,10 @@ import numpy as np
 from circuitnet.learn.exact.greedy_cover import GreedyCover
 from circuitnet.learn.examples import Examples
 from circuitnet.learn.gradient.backpropagation import SigmoidNetwork
-from circuitnet.learn.hyperplanes import Hyperplane, holds_bits, largest, sums
-from circuitnet.learn.one_neuron.linear_program import find_hyperplane
 from circuitnet.learn.pruning import merge, prune_within_layers, shrink
 from circuitnet.learn.step_network import StepNetwork
+from circuitnet.logic.hyperplanes import Hyperplane, holds_bits, largest, sums
+from circuitnet.logic.linear_program import find_hyperplane
 from circuitnet.model.values import Array
 from circuitnet.system.deadline import NEVER, Deadline
 

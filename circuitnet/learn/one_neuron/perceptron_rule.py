@@ -14,9 +14,9 @@ import numpy as np
 
 from circuitnet.learn.examples import Examples, examples_of
 from circuitnet.learn.fit import Fit, Progress, Update, whole_number
-from circuitnet.learn.hyperplanes import Hyperplane, largest
 from circuitnet.learn.one_neuron.separation import separate
 from circuitnet.learn.step_network import StepNetwork
+from circuitnet.logic.hyperplanes import Hyperplane, largest
 from circuitnet.model.errors import plural
 from circuitnet.model.values import Array
 from circuitnet.system.deadline import NEVER

@@ -14,16 +14,16 @@ from typing import Any
 import numpy as np
 
 from circuitnet.learn.examples import Examples, examples_of
-from circuitnet.learn.hyperplanes import (
+from circuitnet.learn.one_neuron.certificates import crossing_rows, decide, opposed_rows
+from circuitnet.learn.step_network import StepNetwork
+from circuitnet.logic.hyperplanes import (
     Hyperplane,
     holds_bits,
     scaled_down,
     sums,
     with_fitting_bias,
 )
-from circuitnet.learn.one_neuron.certificates import crossing_rows, decide, opposed_rows
-from circuitnet.learn.one_neuron.linear_program import LinearProgram, suits_floats
-from circuitnet.learn.step_network import StepNetwork
+from circuitnet.logic.linear_program import LinearProgram, suits_floats
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.immutable import cached_property

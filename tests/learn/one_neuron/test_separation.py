@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from circuitnet import CircuitError, learn
-from circuitnet.learn.hyperplanes import with_fitting_bias
 from circuitnet.learn.one_neuron.certificates import decide
+from circuitnet.logic.hyperplanes import with_fitting_bias
 from circuitnet.system.deadline import NEVER
 from tests.learn.rows import cube
 

@@ -1,6 +1,6 @@
 """A neuron's integer weights and bias, seen as a hyperplane, and exact arithmetic on tables.
 
-Throughout `learn`, `x` is a table with a row for each example and a column for each input, and `y`
+Here and in `learn`, `x` is a table with a row for each example and a column for each input, and `y`
 says on which rows the neuron must fire. Sums use 64-bit integers where they cannot overflow, and
 Python's integers otherwise, so nothing here rounds by accident.
 """
@@ -28,7 +28,7 @@ class Hyperplane(NamedTuple):
 
 
 def holds_bits(x: Array) -> bool:
-    """Whether a table holds only bits. In `learn`, exactly those tables have the type `uint8`."""
+    """Whether a table holds only bits. Exactly those tables have the type `uint8`."""
     return bool(x.dtype == np.uint8)
 
 

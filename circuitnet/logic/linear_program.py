@@ -12,7 +12,7 @@ from math import ceil, floor
 
 import numpy as np
 
-from circuitnet.learn.hyperplanes import Hyperplane, holds_bits, largest, with_fitting_bias
+from circuitnet.logic.hyperplanes import Hyperplane, holds_bits, largest, with_fitting_bias
 from circuitnet.model.values import Array
 from circuitnet.system.deadline import Deadline, OutOfTime
 from circuitnet.system.highs import solve_in_slices
