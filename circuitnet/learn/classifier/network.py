@@ -27,6 +27,9 @@ _RATE = 0.02  # Adam's, at the start
 _DECAY, _DECAY_IN_ALL = 0.15, 400
 _DROPOUT = 0.1
 _SMOOTHING = 0.05  # of the labels, which keeps rows that are already right from being ignored
+# A network that is pruned to one weight for this many rows cannot learn them by heart. Dropout and
+# smoothing would only waste what weights it has.
+_ROWS_A_WEIGHT = 4
 _TINY = 1e-12
 
 
@@ -178,10 +181,15 @@ class _HiddenLayer:
 
 
 class StepNetwork:
-    """The network while it learns, for so many `steps`. Its inputs are real, with a mean of 0."""
+    """The network while it learns from so many `rows`. Its inputs are real, with a mean of 0."""
 
-    def __init__(self, shapes: list[Shape], steps: int, random: np.random.Generator) -> None:
+    def __init__(
+        self, shapes: list[Shape], rows: int, steps: int, random: np.random.Generator
+    ) -> None:
         self._random = random
+        weights = sum(shape.inputs * shape.units * shape.kept for shape in shapes)
+        is_starved = shapes[0].kept < 1 and rows > _ROWS_A_WEIGHT * weights
+        self._dropout, self._smoothing = (0, 0) if is_starved else (_DROPOUT, _SMOOTHING)
         self._decay = min(_DECAY, _DECAY_IN_ALL / steps)
         self._hidden = [_HiddenLayer(shape, random) for shape in shapes[:-1]]
         self._last = _Weights(shapes[-1], 0.1, random)
@@ -193,13 +201,14 @@ class StepNetwork:
         rate = _RATE * pace
         for layer in self._hidden:
             x = layer.forward(x)
-        present = (self._random.random(x.shape, np.float32) >= _DROPOUT) / np.float32(1 - _DROPOUT)
+        present = self._random.random(x.shape, np.float32) >= self._dropout
+        present = present / np.float32(1 - self._dropout)
         x *= present
         matrix, gain = self._scores()
         sums = x @ matrix * gain
         losses, gradient = _cross_entropy(sums + self._biases.values, classes)
-        gradient[np.arange(len(x)), classes] -= 1 - _SMOOTHING
-        gradient -= _SMOOTHING / gradient.shape[1]
+        gradient[np.arange(len(x)), classes] -= 1 - self._smoothing
+        gradient -= self._smoothing / gradient.shape[1]
         self._biases.descend(gradient.sum(axis=0), rate)
         self._log_gain.descend(np.vdot(gradient, sums), rate)
         self._last.descend(x.T @ gradient, rate, self._decay)

@@ -78,7 +78,7 @@ def train(
     """Train a network. `progress` is told the share of the planned work that is done."""
     batches = _Batches(data, plan.noise, random)
     steps = plan.epochs * batches.in_epoch
-    network = StepNetwork(plan.shapes, steps, random)
+    network = StepNetwork(plan.shapes, len(data.taught), steps, random)
     pruning_steps = steps // 2 if any(shape.kept < 1 for shape in plan.shapes) else 0
     stopping = _Stopping(patience=max(3, plan.epochs // 4))
     losses, held_back_losses, step = [], [], 0
