@@ -12,6 +12,7 @@ SUITES = [
     "generated_c",
     "networks",
     "sweeps",
+    "gpu",
     "arrays",
     "clocked",
     "clocks",

@@ -4,7 +4,7 @@ Arrays in host memory need none of this, since they reach every engine through `
 Importing this module starts LLVM, but neither imports CuPy nor starts CUDA.
 """
 
-from circuitnet.engine.cuda.device import OnDevice, as_cupy, cupy, join_words, slice_words
+from circuitnet.engine.cuda.device import OnDevice, as_cupy, cupy
 from circuitnet.engine.cuda.engine import Cuda
 
-__all__ = ["Cuda", "OnDevice", "as_cupy", "cupy", "join_words", "slice_words"]
+__all__ = ["Cuda", "OnDevice", "as_cupy", "cupy"]

@@ -15,13 +15,12 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Generic, TypeVar
+from typing import Generic, TypeVar
 
 from circuitnet.engine.costs import STARTING_LLVM, Cost, estimate, for_this_processor
 from circuitnet.engine.interface import ClockedEngine, Engine, OneRunEngine, Settling
 from circuitnet.engine.reference.layers import Layers
 from circuitnet.engine.reference.uncompiled import Uncompiled, UncompiledCycles
-from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import graph_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing, suggest
@@ -31,10 +30,6 @@ from circuitnet.system.allocator import reuse_large_blocks
 from circuitnet.system.collector import collector_paused
 from circuitnet.system.forks import no_fork
 from circuitnet.system.threads import share, usable_cores
-
-if TYPE_CHECKING:
-    from circuitnet.engine.cuda.engine import Cuda
-    from circuitnet.engine.native.bulk import Compiled
 
 ENGINES = ("auto", "layers", "tape", "jit", "cuda")
 
@@ -75,20 +70,6 @@ DEFAULT = Options()
 E = TypeVar("E", bound=Engine | ClockedEngine)
 
 
-def compiled(name: str, aig: Aig, outputs: Sequence[int]) -> Compiled | Cuda:
-    """The engine `tape`, `jit` or `cuda` for some literals of a graph."""
-    if name == "cuda":
-        with no_fork:
-            from circuitnet.engine.cuda.engine import Cuda
-
-        return Cuda(aig, outputs)
-    with no_fork:
-        from circuitnet.engine.compiler.stages import Graph
-        from circuitnet.engine.native.bulk import Compiled
-
-    return Compiled(name, Graph(aig, len(aig.inputs)), outputs)
-
-
 def combinational(circuit: Circuit, nodes: Indices) -> Runner[Engine]:
     """A runner that evaluates `nodes` for many independent vectors."""
 
@@ -96,7 +77,10 @@ def combinational(circuit: Circuit, nodes: Indices) -> Runner[Engine]:
         if name == "layers":
             return Uncompiled(circuit, nodes)
         if name == "cuda":  # On a GPU, wide neurons are gates too.
-            return compiled(name, *graph_of(circuit, nodes))
+            with no_fork:
+                from circuitnet.engine.cuda.engine import Cuda
+
+            return Cuda(*graph_of(circuit, nodes))
         with no_fork:
             from circuitnet.engine.compiler.stages import combinational_graph
             from circuitnet.engine.native.bulk import Compiled

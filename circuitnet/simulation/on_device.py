@@ -1,7 +1,7 @@
 """Simulating on GPU arrays, of CuPy or of another library, on the device that holds them.
 
 This is the counterpart of `ports.py` and `dispatch.py` for such arrays. They are checked, packed,
-evaluated and unpacked on the GPU, and the results stay on_device.
+evaluated and unpacked on the GPU, and the results stay there.
 """
 
 from __future__ import annotations
@@ -12,12 +12,11 @@ from typing import Any
 
 import numpy as np
 
-from circuitnet.engine.gpu import Cuda, OnDevice, as_cupy, cupy, join_words, slice_words
+from circuitnet.engine.gpu import Cuda, OnDevice, as_cupy, cupy
+from circuitnet.engine.interface import Field
 from circuitnet.model.errors import CircuitError
-from circuitnet.model.values import check_range, common_shape, fits, on_gpu, whole
+from circuitnet.model.values import check_range, common_shape, on_gpu, whole
 from circuitnet.simulation.ports import result_type
-
-_VECTORS_A_PIECE = 2**20  # each is spread over 8 bytes a bit on its way to being packed
 
 
 def simulate_on_device(
@@ -57,21 +56,12 @@ def _simulate(
     results = {
         name: xp.empty(shape, result_type(width, compact)) for name, width in outputs.items()
     }
-    flat = {name: v if isinstance(v, int) else xp.asarray(v).ravel() for name, v in values.items()}
-    for start in range(0, prod(shape), _VECTORS_A_PIECE):
-        count = min(_VECTORS_A_PIECE, prod(shape) - start)
-        piece = slice(start, start + count)
-        rows = [
-            slice_words(
-                xp.full(count, v % 2**64, np.uint64) if isinstance(v, int) else v[piece], width
-            )
-            for v, width in zip(flat.values(), inputs.values(), strict=True)
-        ]
-        words, row = engine.on_device(xp.concatenate(rows)), 0
-        for name, width in outputs.items():
-            joined = join_words(words[row : row + width], count)
-            results[name].ravel()[piece] = joined.astype(results[name].dtype)
-            row += width
+    given = [_field(values[name], width) for name, width in inputs.items()]
+    wanted = [Field(results[name].ravel(), width) for name, width in outputs.items()]
+    if not engine.integers_on_device(given, wanted, prod(shape)):
+        for name, width in inputs.items():
+            if isinstance(values[name], xp.ndarray):
+                check_range(values[name].get(), width, f"input {name!r}")
     return results
 
 
@@ -104,17 +94,20 @@ def _is_read_only(array: Any) -> bool:
 
 
 def _checked(value: Any, width: int, what: str) -> Any:
+    """An input's value. The range of an array on the GPU is checked later, as it is packed."""
     if not isinstance(value, cupy().ndarray):
         value = whole(value, what)
         check_range(value, width, what)
-        return (
-            value
-            if isinstance(value, int) or value.dtype != object
-            else (value % 2**64).astype("u8")
-        )
-    if value.dtype.kind not in "biu":
+    elif value.dtype.kind not in "biu":
         raise CircuitError(f"{what} is on the GPU, where it must hold integers, not {value.dtype}")
-    with value.device:
-        if not fits(value, width):
-            check_range(value.get(), width, what)
     return value
+
+
+def _field(value: Any, width: int) -> Field:
+    """A checked value as an array on the present device."""
+    xp = cupy()
+    on_host = not isinstance(value, xp.ndarray)
+    if isinstance(value, int) or value.dtype == object:
+        value = np.asarray(value % 2**width).astype(np.uint64)
+    # Unlike numpy's, CuPy's `ravel` may give a view with gaps, which no kernel expects.
+    return Field(xp.ascontiguousarray(xp.asarray(value)).ravel(), width, checked=on_host)

@@ -1,7 +1,6 @@
-"""Starting CUDA through CuPy, loading kernels, and array operations on the GPU.
+"""Starting CUDA through CuPy, loading and launching kernels, and making arrays on the GPU.
 
 CUDA is started as late as possible, since it does not work in a process that is forked afterwards.
-The operations generate vectors, and convert between integers and packed words, on the device.
 """
 
 from __future__ import annotations
@@ -13,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from circuitnet.engine.cuda.ptx import KERNEL_NAME, THREADS_A_BLOCK
 from circuitnet.engine.native.generators import GOLDEN, ROUNDS, Generator
 from circuitnet.model.errors import CircuitError
 from circuitnet.system.extras import install_command, require
@@ -75,11 +75,21 @@ class Kernels:
             self._loaded.setdefault(device, [_load(xp, text) for text in self._texts])
         return self._loaded[device]
 
+    def launch(self, threads: int, *arguments: OnDevice | int) -> None:
+        """Queue each kernel in turn on the present stream. `ptx.Kernel` has their parameters."""
+        typed = tuple(np.int64(a) if isinstance(a, int) else a for a in (*arguments, threads))
+        for kernel in self.on_present_device():
+            kernel((blocks_for(threads),), (THREADS_A_BLOCK,), typed)
+
+
+def blocks_for(threads: int) -> int:
+    return -(-threads // THREADS_A_BLOCK)
+
 
 def _load(xp: Any, text: str) -> Any:
     module = xp.cuda.Module()
     module.load(text.encode("ascii"))
-    return module.get_function("stretch")  # which holds the only reference to the module
+    return module.get_function(KERNEL_NAME)  # which holds the only reference to the module
 
 
 def _unload(xp: Any, loaded: dict[int, list[Any]]) -> None:
@@ -115,20 +125,3 @@ def generate(source: Generator, start: int, count: int) -> OnDevice:
     for shift, factor in ROUNDS:
         value = (value ^ value >> np.uint64(shift)) * np.uint64(factor)
     return value
-
-
-def slice_words(values: OnDevice, width: int) -> OnDevice:
-    """The low bits of up to 64-bit integers, as packed rows."""
-    xp = cupy()
-    padded = xp.zeros(-(-len(values) // 64) * 64, np.uint64)
-    padded[: len(values)] = values.astype(np.uint64)
-    bits = padded >> xp.arange(width, dtype=np.uint64)[:, None] & np.uint64(1)
-    return xp.packbits(bits.astype(np.uint8), bitorder="little").view(np.uint64).reshape(width, -1)
-
-
-def join_words(words: OnDevice, count: int) -> OnDevice:
-    """The first `count` vectors of packed rows as integers: the reverse of `slice_words`."""
-    xp = cupy()
-    bits = xp.unpackbits(words.ravel().view(np.uint8), bitorder="little").reshape(len(words), -1)
-    places = xp.arange(len(words), dtype=np.uint64)[:, None]
-    return (bits[:, :count].astype(np.uint64) << places).sum(axis=0, dtype=np.uint64)

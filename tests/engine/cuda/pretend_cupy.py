@@ -1,21 +1,19 @@
-"""As much of CuPy as the engine uses, on numpy, with an interpreter for the PTX that it is given.
+"""As much of CuPy as the engine uses, on numpy, with `ptx_interpreter.py` to run the kernels.
 
 It tests the kernels' text and everything around them. It cannot test CuPy, a driver or a GPU.
 Where CuPy 14 is strict, so is this: it has two devices, which share no arrays and no kernels, and
 it stops working in a process that was forked after CUDA started.
 """
 
-import ctypes
 import os
-import re
 import threading
 import weakref
 from contextlib import nullcontext
-from functools import cache
-from pathlib import Path
 from types import ModuleType, SimpleNamespace
 
 import numpy as np
+
+from tests.engine.cuda import ptx_interpreter
 
 
 class Driver:
@@ -24,6 +22,7 @@ class Driver:
     def __init__(self):
         self.started_by, self.has_toolkit = None, True
         self.thread = threading.local()
+        self.allocated = self.round_trips = 0  # bytes on the device; waits for its results
         self.loaded = weakref.WeakSet()  # a module is unloaded when its last reference goes
 
     def start(self):
@@ -77,7 +76,12 @@ class DeviceArray(np.ndarray):
     def __dlpack_device__(self):
         return 2, self.device_id
 
+    def ravel(self):
+        """CuPy's is a `reshape`, so it leaves the gaps in an array that is flat already."""
+        return self.reshape(-1)
+
     def get(self, out=None):
+        driver.round_trips += 1
         out = np.empty(self.shape, self.dtype) if out is None else out
         assert out.flags.c_contiguous
         out[...] = self
@@ -89,7 +93,13 @@ class DeviceArray(np.ndarray):
 
 
 def allocating(function):
-    return lambda *args, **options: np.asarray(function(*args, **options)).view(DeviceArray)
+    def call(*args, **options):
+        result = np.asarray(function(*args, **options)).view(DeviceArray)
+        if not any(np.may_share_memory(result, a) for a in args if isinstance(a, np.ndarray)):
+            driver.allocated += result.nbytes
+        return result
+
+    return call
 
 
 def compiling(function):
@@ -120,62 +130,16 @@ def from_dlpack(value):
         return np.from_dlpack(value).view(DeviceArray)
 
 
-def lop3(a, b, c, table):
-    result = np.zeros_like(a | b | c)
-    for row in range(8):
-        if int(table) >> row & 1:
-            result |= (a if row & 4 else ~a) & (b if row & 2 else ~b) & (c if row & 1 else ~c)
-    return result & 0xFFFFFFFF
-
-
-ARITHMETIC = {
-    "mov": lambda a: a,
-    "cvt": lambda a: a,
-    "add": np.add,
-    "sub": np.subtract,
-    "mul": np.multiply,
-    "mad": lambda a, b, c: a * b + c,
-    "shl": np.left_shift,
-    "or": np.bitwise_or,
-    "lop3": lop3,
-}
-
-
 class Module:
     def load(self, image):
         assert isinstance(image, bytes)
-        text = re.sub("//.*", "", image.decode())
-        statements = text[text.index("{") + 1 : text.rindex("}")].split(";")
-        self.lines = [re.split(r"[\s,]+", line.strip()) for line in statements if line.strip()]
+        self.name, self.parameter_count, self.instructions = ptx_interpreter.parse(image.decode())
         self.device = Device()
         driver.loaded.add(self)
 
     def get_function(self, name):
-        assert name == "stretch"
+        assert name == self.name
         return Function(self)
-
-
-class RawModule:
-    """It reads its file again on each device, and what it loads stays in a cache for ever."""
-
-    def __init__(self, path):
-        self.path = path
-
-    def get_function(self, name):
-        return self
-
-    def compile(self):
-        return _load_file(self.path, driver.present_device())
-
-    def __call__(self, *arguments):
-        Function(self.compile())(*arguments)
-
-
-@cache
-def _load_file(path, device):
-    module = Module()
-    module.load(Path(path).read_bytes())
-    return module
 
 
 class Function:
@@ -183,40 +147,13 @@ class Function:
         self.module = module
 
     def __call__(self, grid, block, arguments):
-        """Run all threads in step. The one branch sends those past the end to the return."""
         if self.module.device != Device():
             raise RuntimeError("CUDA_ERROR_INVALID_HANDLE: invalid resource handle")
-        thread = np.arange(grid[0] * block[0])
-        registers = {"%tid.x": thread % block[0], "%ctaid.x": thread // block[0]}
-        arrays = [argument for argument in arguments if isinstance(argument, np.ndarray)]
-        assert all(isinstance(array, DeviceArray) and array.device == Device() for array in arrays)
-        bounds = [np.lib.array_utils.byte_bounds(array) for array in arrays if array.size]
-
-        def value(text):
-            return registers[text] if text[0] == "%" else np.int64(text)
-
-        def row(text):
-            base, _, offset = text.strip("[]").partition("+")
-            places = value(base) + int(offset or 0)
-            assert np.array_equal(places, places[0] + 4 * np.arange(len(places)))
-            assert any(low <= places[0] and places[-1] < high for low, high in bounds)
-            return np.ctypeslib.as_array(
-                (ctypes.c_uint32 * len(places)).from_address(int(places[0]))
-            )
-
-        for opcode, *operands in self.module.lines:
-            if opcode.startswith("ld.param"):
-                given = arguments[int(operands[1].rpartition("_")[2][:-1])]
-                registers[operands[0]] = np.int64(given.ctypes.data if given.ndim else given)
-            elif opcode.startswith("ld.global"):
-                registers[operands[0]] = row(operands[1]).astype(np.int64)
-            elif opcode.startswith("st.global"):
-                row(operands[0])[:] = value(operands[1])
-            elif opcode.startswith("setp.ge"):
-                stays = value(operands[1]) < value(operands[2])
-                registers = {k: v[stays] if v.ndim else v for k, v in registers.items()}
-            elif opcode != ".reg" and "bra" not in operands and "ret" not in (opcode, *operands):
-                registers[operands[0]] = ARITHMETIC[opcode.split(".")[0]](*map(value, operands[1:]))
+        assert len(arguments) == self.module.parameter_count
+        for given in arguments:
+            is_here = isinstance(given, DeviceArray) and given.device == Device()
+            assert is_here or isinstance(given, np.int64)
+        ptx_interpreter.run(self.module.instructions, grid[0], block[0], arguments)
 
 
 def modules():
@@ -225,12 +162,10 @@ def modules():
     cupy, cupyx = ModuleType("cupy"), ModuleType("cupyx")
     for name in ("empty", "zeros"):
         setattr(cupy, name, allocating(getattr(np, name)))
-    for name in ("full", "arange", "where", "concatenate", "ascontiguousarray"):
-        setattr(cupy, name, compiling(getattr(np, name)))
-    for name in ("packbits", "unpackbits", "bitwise_count"):
+    for name in ("full", "arange", "where", "concatenate", "ascontiguousarray", "bitwise_count"):
         setattr(cupy, name, compiling(getattr(np, name)))
     cupy.asarray, cupy.from_dlpack = asarray, from_dlpack
-    cupy.ndarray, cupy.RawModule = DeviceArray, RawModule
+    cupy.ndarray = DeviceArray
     cupy.may_share_memory = np.may_share_memory
     cupy.cuda = SimpleNamespace(
         runtime=SimpleNamespace(getDeviceCount=driver.device_count),

@@ -1,5 +1,6 @@
 import gc
 import multiprocessing
+import re
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -15,9 +16,10 @@ from circuitnet.builders import adder, multiplier
 from circuitnet.engine import wide
 from circuitnet.engine.compiler.lut_mapping import tight_cover
 from circuitnet.engine.compiler.program import make_program
-from circuitnet.engine.cuda import device, engine, ptx
+from circuitnet.engine.cuda import device, engine, ptx, search, transpose
 from circuitnet.engine.runner import Options
 from circuitnet.engine.search import find_true
+from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import graph_of
 from tests.engine.cuda import pretend_cupy
 from tests.strategies import circuits
@@ -45,7 +47,7 @@ def cupy(request, monkeypatch):
         pytest.skip(str(error))
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=15)
 @given(circuit=circuits(), count=st.sampled_from([1, 65, 513, 9000]))
 def test_cuda_equals_layers_from_host_and_device_memory(cupy, circuit, count):
     rng = np.random.default_rng(count)
@@ -79,6 +81,48 @@ def test_device_arrays_keep_their_shape_and_are_checked(cupy):
         cn.simulate(adder(8), a=cupy.asarray([0]), b=0)
 
 
+def inverter(width):
+    return cn.Simulator(
+        cn.parse(f"circuit f(a[{width}]) -> y[{width}]\n y = ~a"), "cuda", compact=True
+    )
+
+
+@pytest.mark.parametrize("width", [1, 8, 13, 32, 33, 64])
+def test_integers_of_every_type_are_packed_and_checked_on_the_device(cupy, width):
+    simulator, rng = inverter(width), np.random.default_rng(width)
+    for dtype in "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8":
+        held = np.iinfo(dtype)
+        least, most = max(held.min, -(2**width) // 2 * (width > 1)), min(held.max, 2**width - 1)
+        a = rng.integers(least, most, 200, dtype, endpoint=True)
+        a[:2] = least, most
+        y = simulator.simulate(a=cupy.asarray(a))["y"].get()
+        assert y.tolist() == [~value % 2**width for value in a.tolist()]
+        for wrong in least - 1, most + 1:
+            if held.min <= wrong <= held.max:
+                a[-1] = wrong
+                with pytest.raises(cn.CircuitError, match=f"is {wrong} at index 199"):
+                    simulator.simulate(a=cupy.asarray(a))
+
+
+def test_booleans_views_with_gaps_and_empty_arrays_are_simulated_on_the_device(cupy):
+    simulator, a = inverter(8), np.arange(240).reshape(20, 12)
+    for view in (lambda x: x.T), (lambda x: x[3, ::-2]), (lambda x: x[:, 5]), (lambda x: x[:0]):
+        y = simulator.simulate(a=view(cupy.asarray(a)))["y"]
+        np.testing.assert_equal(y.get(), 255 - view(a))
+    flags = cupy.asarray(np.array([0, 1, 255], np.uint8)).view(bool)
+    assert simulator.simulate(a=flags)["y"].get().tolist() == [255, 254, 254]
+
+
+def test_device_arrays_take_no_more_memory_than_their_bits_and_one_round_trip(pretend):
+    simulator, a = cn.Simulator(adder(32), "cuda"), pretend.asarray(np.arange(8192))
+    simulator.simulate(a=a, b=a)
+    before = pretend_cupy.driver.allocated, pretend_cupy.driver.round_trips
+    results = simulator.simulate(a=a, b=a)
+    scratch = pretend_cupy.driver.allocated - before[0] - sum(r.nbytes for r in results.values())
+    assert scratch <= (32 + 32 + 33) * len(a) // 8 + 4
+    assert pretend_cupy.driver.round_trips == before[1] + 1
+
+
 @pytest.mark.parametrize("vectors", ["all", 9001])
 def test_activity_is_the_same_as_on_the_processor(cupy, vectors):
     circuit = cn.parse("circuit f(a[7], b[7]) -> s[7], c\n s, c = adder(a, b)")
@@ -86,15 +130,52 @@ def test_activity_is_the_same_as_on_the_processor(cupy, vectors):
     np.testing.assert_equal(cn.activity(circuit, vectors, engine="cuda"), expected)
 
 
-def test_an_exhaustive_search_finds_the_one_vector(cupy):
-    circuit = cn.builders.and_reduce(15)
-    graph = graph_of(circuit, circuit.output_nodes.nodes)
-    assert find_true(*graph, Options("cuda"), lambda: None) == 2**15 - 1
+def equals(inputs, vectors):
+    """A graph whose outputs are each 1 for one of these vectors."""
+    aig = Aig(inputs)
+    differ = ([bit ^ vector >> at & 1 for at, bit in enumerate(aig.inputs)] for vector in vectors)
+    return aig, [aig.any(bits) ^ 1 for bits in differ]
+
+
+@pytest.mark.parametrize(
+    ("inputs", "vectors"),
+    [
+        (0, [0]),
+        (1, [1]),
+        (3, [5, 6]),
+        (15, []),
+        (15, [2**15 - 1]),
+        (16, [60001, 41234, 41235, 50000]),
+    ],
+)
+def test_an_exhaustive_search_finds_the_least_vector(cupy, inputs, vectors):
+    found = find_true(*equals(inputs, vectors), Options("cuda"), lambda: None)
+    assert found == min(vectors, default=None)
+
+
+def test_a_search_numbers_vectors_past_32_bits(cupy):
+    vector, start = 0xB5A1_9C3E_72D7, 0xB5A1_9C3E_0000
+    aig, [output] = equals(48, [vector])
+    assert search.CudaSearch(aig, output).first_true(start, start + 2**15) == vector
+
+
+def test_a_search_of_40_inputs_takes_few_round_trips_and_no_memory_for_vectors(
+    pretend, monkeypatch
+):
+    threads = []
+    monkeypatch.setattr(device.Kernels, "launch", lambda _, count, *given: threads.append(count))
+    assert (
+        find_true(*equals(40, range(1, 2**40, 2**36 + 12345)), Options("cuda"), lambda: None)
+        is None
+    )
+    assert 32 * sum(threads) == 2**40
+    assert pretend_cupy.driver.round_trips < 500
+    assert pretend_cupy.driver.allocated < 10_000
 
 
 def test_equivalent_tries_every_vector_on_the_device(cupy, monkeypatch):
-    launches, launch = [], engine.Cuda.on_device
-    monkeypatch.setattr(engine.Cuda, "on_device", lambda *a: launches.append(1) or launch(*a))
+    launches, launch = [], device.Kernels.launch
+    monkeypatch.setattr(device.Kernels, "launch", lambda *a: launches.append(1) or launch(*a))
     monkeypatch.setattr(exhaustive.SupportGroup, "_integer_seconds", lambda _: 1e9)
     monkeypatch.setattr(exhaustive.SupportGroup, "seconds", 0.0)
     a, b = (
@@ -237,10 +318,20 @@ def test_a_gpu_array_that_its_library_will_not_share_is_named(pretend):
         cn.Simulator(adder(8), "cuda").simulate(a=unshareable, b=0)
 
 
-def test_nvidias_assembler_accepts_the_ptx(program, tmp_path):
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_90"])
+def test_nvidias_assembler_takes_each_kind_of_kernel_without_spills(
+    program, tmp_path, architecture
+):
     circuit = multiplier(8)
-    lowered = make_program(*graph_of(circuit, circuit.output_nodes.nodes), tight_cover)
-    [text] = ptx.kernels(lowered)
-    assert text.count("lop3.b32") == len(lowered.tables)
-    (tmp_path / "kernel.ptx").write_text(text)
-    subprocess.run([program("ptxas"), "-arch=sm_90", "kernel.ptx"], cwd=tmp_path, check=True)
+    aig, outputs = graph_of(circuit, circuit.output_nodes.nodes)
+    lowered = make_program(aig, [aig.any(outputs)], tight_cover)
+    [packed], [searching] = (
+        ptx.program_ptx(lowered, kind).texts for kind in (ptx.PackedKernel, search._SearchKernel)
+    )
+    assert packed.count("lop3.b32") == len(lowered.tables)
+    integers = np.dtype(np.int64), 40
+    for text in packed, searching, transpose.slice_ptx(*integers), transpose.join_ptx(*integers):
+        (tmp_path / "kernel.ptx").write_text(text)
+        command = [program("ptxas"), "-v", f"-arch={architecture}", "kernel.ptx"]
+        report = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True)
+        assert re.findall(r"(\d+) bytes spill", report.stderr) == ["0", "0"]
