@@ -15,6 +15,13 @@ from circuitnet.system.files import sparing_inputs
     "-o", "--output", metavar="FILE", required=True, help="An .svg, .png, .pdf, .dot or .html file."
 )
 @click.option(
+    "--style",
+    type=click.Choice(["neurons", "gates"]),
+    default="neurons",
+    help="Neurons with their weights, or a schematic of gate symbols.",
+)
+@click.option("--notes/--no-notes", default=True, help="Write a title, a legend and notes, or not.")
+@click.option(
     "--expand", metavar="N|all", help="Open N levels of parts, or put every neuron in its layer."
 )
 @click.option(
@@ -58,7 +65,7 @@ def command(
     delays: int | dict[str, int] | None,
     **options: Any,
 ) -> None:
-    """Draw the layers, with weights and biases.
+    """Draw the layers with their weights, or a schematic.
 
     Given a value for each input, the picture also shows each sum, and which neurons fire. With no
     options, it is the most detailed view that stays readable.
@@ -67,6 +74,7 @@ def command(
     Examples:
       circuitnet draw xor_perceptrons -o xor.svg
       circuitnet draw full_adder -o adder.png a=1 b=1 cin=0
+      circuitnet draw full_adder -o exam.pdf --style gates --no-notes
       circuitnet draw alu -o alu.html --expand 1
       circuitnet draw adder:32 -o bit.pdf --cone 'sum[2]'
       circuitnet draw counter:4 -o count.svg d=0 load=0 enable=1 --cycles 6

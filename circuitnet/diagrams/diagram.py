@@ -19,7 +19,7 @@ from circuitnet.diagrams.layout.boxes import LabelledScene
 from circuitnet.diagrams.networks.layers import Network, checked_shape, dense_network
 from circuitnet.diagrams.render.canvas import render
 from circuitnet.diagrams.render.painting import paint
-from circuitnet.diagrams.scene.items import Scene
+from circuitnet.diagrams.scene.items import Scene, Style
 from circuitnet.diagrams.scene.paths import longest_path, named_path, with_path
 from circuitnet.diagrams.scene.subcircuit import Subcircuit, select
 from circuitnet.diagrams.scene.views import Expand, Labels, choose, labels_for
@@ -44,6 +44,8 @@ def draw(
     circuit: Circuit | Neuron,
     inputs: Mapping[str, Any] | None = None,
     *,
+    style: Style = "neurons",
+    notes: bool = True,
     expand: Expand = None,
     cone: str | Iterable[str] | None = None,
     overview: bool = False,
@@ -61,6 +63,8 @@ def draw(
     Args:
         circuit: A circuit, or a single neuron.
         inputs: A value for each input port. The picture then shows each sum, and what fires.
+        style: "neurons" shows weights and layers, and "gates" is a schematic as in a textbook.
+        notes: False leaves out the title, the legend and the notes.
         expand: How many levels of parts to open, or "all" to put every neuron in its layer.
         cone: The names of one or more signals. Only what feeds them is drawn.
         overview: Draw the sizes of the layers in place of single neurons.
@@ -77,9 +81,9 @@ def draw(
     circuit = as_circuit(circuit)
     subcircuit = select(circuit, cone)
     is_plain = (expand, labels, cycles) == (None, None, None) and not overview
-    is_plain = is_plain and critical_path is False
+    is_plain = is_plain and critical_path is False and style == "neurons"
     network = _network_view(subcircuit, is_plain, weights, shape)
-    scene = choose(subcircuit, expand, overview)
+    scene = choose(subcircuit, expand, overview, style)
     if isinstance(critical_path, Iterable):
         scene = with_path(scene, subcircuit, named_path(subcircuit, critical_path))
     elif critical_path:
@@ -87,13 +91,14 @@ def draw(
     labels = labels_for(scene, labels)
     if cycles is None:
         values = None if inputs is None else trace(circuit, inputs)
-        return Diagram(circuit, scene, values, labels, network=network)
+        return Diagram(circuit, scene, values, labels, network=network, has_notes=notes)
     cycles = cycle_count(cycles)
     simulator = Simulator(circuit)
     held = simulator.trace(inputs).inputs
     if cycles > 1:
         simulator.run(cycles - 1, held)
-    return Diagram(circuit, scene, simulator.trace(held), labels, cycles, simulator)
+    values = simulator.trace(held)
+    return Diagram(circuit, scene, values, labels, cycles, simulator, has_notes=notes)
 
 
 def _values(trace: Trace) -> str:
@@ -141,6 +146,7 @@ class Diagram:
     cycle: int = 1
     simulator: Simulator | None = None  # It stands at the start of `cycle`, if `cycles` was given.
     network: Network | Images | None = None  # It takes the place of `scene` in SVG, PNG and PDF.
+    has_notes: bool = True
 
     @property
     def inputs(self) -> dict[str, Any] | None:
@@ -158,13 +164,14 @@ class Diagram:
 
     @property
     def _labelled(self) -> LabelledScene:
-        return LabelledScene(self.scene, self.circuit, self.labels, self.trace, cycle=self.cycle)
+        labelled = LabelledScene(self.scene, self.circuit, self.labels, self.trace)
+        return replace(labelled, cycle=self.cycle, has_notes=self.has_notes)
 
     def live_svg(self) -> str:
         """The SVG for the web page: nothing fires, and there is room to write any values."""
         zeros = np.zeros(self.circuit.node_count, np.uint8)  # The page writes the real values.
         values = self.trace or Trace(self.circuit, zeros, zeros[self.circuit.next_state])
-        graph = paint(LabelledScene(self.scene, self.circuit, self.labels, values, live=True))
+        graph = paint(replace(self._labelled, trace=values, live=True))
         return render(graph.source, "svg").decode()
 
     def save(self, path: PathLike) -> None:
@@ -198,8 +205,8 @@ class Diagram:
         from circuitnet.diagrams.networks.picture import network_picture
 
         if isinstance(network, Network):
-            return encode(network_picture(network, self.trace), format)
-        return encode(weights_picture(network, self.trace), format)
+            return encode(network_picture(network, self.trace), format, self.has_notes)
+        return encode(weights_picture(network, self.trace), format, self.has_notes)
 
     def _repr_svg_(self) -> str:
         return self._encode("svg").decode()

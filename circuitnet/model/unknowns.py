@@ -82,7 +82,7 @@ def marked_nodes(circuit: Circuit, *marks: Marked) -> Indices:
 
 def drivers_of(circuit: Circuit, wire: int) -> list[Drive]:
     """The drivers of a `THREE_STATE` node. They read only nodes that its own level can read."""
-    return [Drive(*_reads(circuit, node)) for node in _terms(circuit, wire)[0]]
+    return [Drive(*_reads(circuit, node)) for node in driver_neurons(circuit, wire)[0]]
 
 
 def inside_three_state(circuit: Circuit) -> NDArray[np.bool_]:
@@ -92,7 +92,7 @@ def inside_three_state(circuit: Circuit) -> NDArray[np.bool_]:
     """
     inside = np.zeros(circuit.node_count, bool)
     for wire in marked_nodes(circuit, THREE_STATE).tolist():
-        highs, lows = _terms(circuit, wire)
+        highs, lows = driver_neurons(circuit, wire)
         inside[[*_reads(circuit, wire), *highs, *lows]] = True
     return inside
 
@@ -115,7 +115,7 @@ def without_marks(circuit: Circuit) -> Circuit:
     return made[circuit]
 
 
-def _terms(circuit: Circuit, wire: int) -> tuple[list[int], list[int]]:
+def driver_neurons(circuit: Circuit, wire: int) -> tuple[list[int], list[int]]:
     """The neurons that fire while each of a wire's drivers is high, and while each is low."""
     high, low, _ = _reads(circuit, wire)
     if circuit.neuron(high) == DRIVER:

@@ -101,13 +101,13 @@ def test_a_neuron_is_an_image_with_its_zero_weights_in_place():
         assert np.allclose(image.get_array(), expected / abs(expected).max())
 
 
-def test_names_stay_text_and_the_hint_works_for_unnamed_neurons():
+def test_names_stay_text_and_a_note_names_an_unnamed_neuron():
     net = cn.Netlist(r"$\bad{$ <b>")
     x = net.input("x", 30)
     net.output("$y^$", net.add(cn.NOT, net.add(cn.Neuron(range(-15, 15)), *x)))
     svg = cn.draw(circuit := net.build())._repr_svg_()
     assert "$y^$" in svg
-    name = re.search(r"weights (\S+) shows", svg)[1]
+    name = re.search(r"neuron is called (\S+)\.", svg)[1]
     assert "bias 0" in cn.draw(circuit, weights=name)._repr_svg_()
 
 

@@ -78,6 +78,7 @@ class Box:
 
     `entries` and `exits` are the heights at which links meet it, measured down from its middle.
     `before` and `after` are the room that labels need outside it, on the left and on the right.
+    A schematic also needs room `above` and `below` it.
     """
 
     width: float
@@ -86,6 +87,8 @@ class Box:
     entries: list[list[float]] = field(default_factory=list)  # for each pin, one for each link
     exits: list[float] = field(default_factory=lambda: [0.0])
     before: float = 0
+    above: float = 0
+    below: float = 0
 
     @property
     def after(self) -> float:
@@ -105,13 +108,14 @@ class LabelledScene:
     trace: Trace | None
     live: bool = False
     cycle: int = 1  # the cycle or step that `trace` shows
+    has_notes: bool = True  # whether the picture has a title, a legend and notes
 
     def boxes(self) -> dict[str, Box]:
         """Make the box of each item, by its id."""
         arriving: dict[str, list[Link]] = defaultdict(list)
         for link in self.scene.links:
             arriving[link.target].append(link)
-        makers = {"neuron": self._neuron, "part": self._part, "block": self._block}
+        makers = {"neuron": self.neuron_box, "part": self._part, "block": self._block}
         makers |= {"memory": self._part}
         boxes = {}
         for item in self.scene.items:
@@ -124,7 +128,9 @@ class LabelledScene:
         return boxes
 
     def link_text(self, link: Link) -> str:
-        if link.weight is None:
+        if self.scene.style == "gates" and link.label == plural(len(link.nodes), "bit"):
+            return str(len(link.nodes))
+        if link.weight is None or self.scene.by_id[link.target].symbol:
             return short(link.label)
         neuron = self.circuit.neuron(int(self.scene.by_id[link.target].nodes[0]))
         shown = self.labels == "full" or (self.labels == "names" and not is_standard(neuron))
@@ -135,7 +141,7 @@ class LabelledScene:
             return 19
         return 17 if any(map(self.link_text, links)) else 4 if self.labels == "none" else 8
 
-    def _value(self, nodes: Indices, role: str = "value", y: float = -8) -> list[TextLine]:
+    def value(self, nodes: Indices, role: str = "value", y: float = -8) -> list[TextLine]:
         if not self.trace:
             return []
         bits = len(nodes)
@@ -151,10 +157,10 @@ class LabelledScene:
         )
         return encoding if encoding and len(item.nodes) == self.circuit.width(item.name) else None
 
-    def _port_value(self, item: Item, y: float) -> list[TextLine]:
+    def port_value(self, item: Item, y: float) -> list[TextLine]:
         encoding, bits = self.encoding_of(item), len(item.nodes)
         if not self.trace or not encoding:
-            return self._value(item.nodes, y=y)
+            return self.value(item.nodes, y=y)
         count = encoding.count(bits)
         codes = {*range(min(count, 256)), count // 2, *range(max(0, count - 16), count)}
         texts = (short(encoding.spell(code, bits)) for code in sorted(codes) if self.live)
@@ -175,10 +181,10 @@ class LabelledScene:
         box = _around(lines, len(links), self._link_spacing(links), least=30)
         if item.kind != "constant":
             above = -14 if self.scene.view == "overview" else -9
-            box.lines += self._port_value(item, 0 if item.kind in SINKS else above)
+            box.lines += self.port_value(item, 0 if item.kind in SINKS else above)
         return box
 
-    def _neuron(self, item: Item, links: list[Link]) -> Box:
+    def neuron_box(self, item: Item, links: list[Link]) -> Box:
         node = int(item.nodes[0])
         neuron, lines = self.circuit.neuron(node), []
         if self.labels != "none":
@@ -196,7 +202,7 @@ class LabelledScene:
             box = _side_by_side(lines[0], lines[1], len(links), self._link_spacing(links))
         else:
             box = _around(lines, len(links), self._link_spacing(links), least=14)
-        box.lines += self._value(item.shown)
+        box.lines += self.value(item.shown)
         return box
 
     def _name(self, item: Item) -> str:
@@ -255,7 +261,7 @@ class LabelledScene:
             y = top + title + 3 + body * (index + 0.5) / len(item.outputs)
             name = short(pin.name) + (" ↺" if pin.is_echoed else "")
             box.lines.append(TextLine(f"out{index}", name, align="right", y=y))
-            box.lines += self._value(pin.nodes, f"value{index}", y - 9)
+            box.lines += self.value(pin.nodes, f"value{index}", y - 9)
             box.exits.append(y)
         left, middle, right = (
             max((line.width for line in box.lines if line.align == align), default=0)

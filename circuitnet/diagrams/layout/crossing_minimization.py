@@ -7,13 +7,15 @@ that removes a crossing. Both are restarted with seeded noise, and the best resu
 
 Lanes that share several columns have the same order in all of them, so that each can be straight.
 Lanes that cross links join are kept together, in the order in which they were written.
+A turn of feedback crosses every line that meets its side of the column between its two ends.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_right, insort
+from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from math import inf
 from random import Random
 
@@ -30,20 +32,27 @@ _CLOSE = 1e-6  # Barycentres that differ by this little have no other between th
 
 def minimize_crossings(lanes: Iterable[Lane], count: int) -> list[list[Lane]]:
     """Return the lanes of each of `count` columns, from the top. The result is repeatable."""
+    best, fewest = None, inf
+    for crossings, columns in orders(lanes, count):
+        if crossings < fewest:
+            best, fewest = columns, crossings
+        if not fewest:
+            break
+    assert best is not None
+    return best
+
+
+def orders(lanes: Iterable[Lane], count: int) -> Iterator[tuple[int, list[list[Lane]]]]:
+    """Yield the order that each restart ends with, after its number of crossings."""
     columns: list[list[Lane]] = [[] for _ in range(count)]
     for lane in lanes:
         for column in lane.columns:
             columns[column].append(lane)
     size, random = sum(map(len, columns)), Random(0)
-    best, fewest = columns, inf
     for start in range(max(1, min(_MOST_STARTS, _EFFORT // max(size, 1) ** 2))):
         trial = _Order(columns, random, noise=0 if start < 2 else 1.5)
         trial.settle(backward_first=bool(start % 2))
-        if (crossings := trial.crossings()) < fewest:
-            best, fewest = trial.columns, crossings
-        if not fewest:
-            break
-    return best
+        yield trial.crossings(), trial.columns
 
 
 class _Order:
@@ -54,6 +63,7 @@ class _Order:
         self.coupled: list[dict[str, list[Lane]]] = [defaultdict(list) for _ in columns]
         for lane in (lane for column in columns for lane in column if lane.coupled):
             self.coupled[lane.first][lane.coupled].append(lane)
+        self.turning = [{lane for lane in column if lane.turns} for column in columns]
         self._adopt(columns)
 
     def _adopt(self, columns: list[list[Lane]]) -> None:
@@ -91,6 +101,35 @@ class _Order:
             for _, end in hops:
                 total += len(ends) - bisect_right(ends, end)
                 insort(ends, end)
+        turning = (number for number, lanes in enumerate(self.turning) if lanes)
+        return total + sum(self._turn_crossings(number, self.columns[number]) for number in turning)
+
+    def _turn_crossings(self, number: int, lanes: Sequence[Lane]) -> int:
+        """How often the turns of these lanes in one column cross their hops, or each other.
+
+        Going round an item counts as two crossings, which keeps a latch's wires between its gates.
+        """
+        places, total = self.places[number], 0
+        for side in (-1, 1):
+            spans = {
+                (min(ends), max(ends))
+                for lane in lanes
+                for own, other, end in lane.turns.get((number, side), ())
+                if (ends := (places[lane] + own, places[other] + end))
+            }
+            if not spans:
+                continue
+            hops = sorted(
+                {
+                    places[lane] + own
+                    for lane in lanes
+                    for own, _, _ in (lane.left if side < 0 else lane.right).get(number, ())
+                }
+            )
+            total += sum(bisect_left(hops, low) - bisect_right(hops, top) for top, low in spans)
+            items = [places[lane] for lane in lanes if lane.kind == "item"]
+            total += 2 * sum(top + 0.5 < at < low - 0.5 for at in items for top, low in spans)
+            total += sum(a < c < b < d for (a, b), (c, d) in combinations(sorted(spans), 2))
         return total
 
     def _sweep(self, step: int) -> None:
@@ -118,6 +157,15 @@ class _Order:
             keys[lane] = key  # a lane with no neighbour stays with the one above it
             for frame in lane.frames if hops else ():
                 members[frame].append(key)
+        for lane in column:
+            turns = lane.turns.get((number, -step))
+            if (
+                turns
+                and lane not in before
+                and not (lane.left if step > 0 else lane.right).get(number)
+            ):
+                keys[lane] = sum(keys[other] for _, other, _ in turns) / len(turns)
+                keys[lane] += self.random.choice((-_CLOSE, _CLOSE))
         for lanes in self.coupled[number].values():
             key = sum(keys[lane] for lane in lanes) / len(lanes)
             keys |= {lane: key + _CLOSE * n for n, lane in enumerate(lanes)}
@@ -170,6 +218,12 @@ class _Order:
                         if one is not upper or other is not lower:
                             lead = places[one] + one_end - places[other] - other_end
                             gain += (lead > 0) - (lead < 0)
+            if upper.turns or lower.turns:
+                here = range(number, number + 1)
+                gain += self._turn_crossings(number, (upper, lower))
+                self._swap(upper, lower, here)
+                gain -= self._turn_crossings(number, (upper, lower))
+                self._swap(lower, upper, here)
         return gain
 
 

@@ -22,6 +22,7 @@ Box = tuple[float, float, float, float]  # left, top, width and height
 # An odd number of colours makes a zero weight exactly white.
 WEIGHTS = LinearSegmentedColormap.from_list("weights", ["#f59a45", "white", POSITIVE["color"]], 255)
 # Without their dates, the same picture is the same file.
+NOTE = "note"  # the label of each title and note, by which `encode` can leave them out
 _METADATA: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
 
@@ -30,8 +31,8 @@ def sheet(width: float, height: float, title: str, subtitle: str) -> Axes:
     axes = Figure(figsize=(width, height), facecolor="white").add_axes((0, 0, 1, 1))
     axes.set(xlim=(0, width), ylim=(height, 0), autoscale_on=False)
     axes.set_axis_off()
-    write(axes, 0, -0.55, short(title), 15, INK, ha="left", weight="bold")
-    write(axes, 0, -0.28, subtitle, 10, MUTED, ha="left")
+    write(axes, 0, -0.55, short(title), 15, INK, ha="left", weight="bold", label=NOTE)
+    write(axes, 0, -0.28, subtitle, 10, MUTED, ha="left", label=NOTE)
     return axes
 
 
@@ -73,8 +74,10 @@ def spell(weight: float) -> str:
     return f"{weight:.4g}".replace("-", "−")
 
 
-def encode(axes: Axes, format: str) -> bytes:
+def encode(axes: Axes, format: str, has_notes: bool = True) -> bytes:
     """The picture as `svg`, `png` or `pdf`."""
+    for text in axes.texts:
+        text.set_visible(has_notes or text.get_label() != NOTE)
     content = io.BytesIO()
     assert isinstance(axes.figure, Figure)
     with warnings.catch_warnings():

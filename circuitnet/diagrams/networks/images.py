@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from circuitnet.diagrams.labels import number, short
-from circuitnet.diagrams.networks.figures import heat_map, row_length, sheet, spell, write
+from circuitnet.diagrams.networks.figures import NOTE, heat_map, row_length, sheet, spell, write
 from circuitnet.diagrams.networks.layers import buses_read, checked_shape, weight_matrix
 from circuitnet.diagrams.render.canvas import FIRES, INK
 from circuitnet.model.circuit import Circuit
@@ -89,5 +89,5 @@ def weights_picture(images: Images, trace: Trace | None) -> Axes:
     notes = ["A yellow dot marks an input that is 1."] * bool(trace)
     if left_out := len(buses_read(circuit, images.neurons)) - len(images.pixels):
         notes.append(f"The shape leaves out the last {plural(left_out, 'input')}.")
-    write(axes, 0, bottom + 0.5, "\n".join(notes), ha="left", va="top", linespacing=1.5)
+    write(axes, 0, bottom + 0.5, "\n".join(notes), ha="left", va="top", linespacing=1.5, label=NOTE)
     return axes

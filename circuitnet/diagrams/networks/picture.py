@@ -17,7 +17,7 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.patches import Rectangle
 
 from circuitnet.diagrams.labels import bus_value, layer_range, short
-from circuitnet.diagrams.networks.figures import heat_map, row_length, sheet, spell, write
+from circuitnet.diagrams.networks.figures import NOTE, heat_map, row_length, sheet, spell, write
 from circuitnet.diagrams.networks.layers import Network, sources_of
 from circuitnet.diagrams.render import canvas as colours
 from circuitnet.model.bits import from_bits
@@ -86,7 +86,7 @@ def network_picture(network: Network, trace: Trace | None) -> Axes:
     _input_names(axes, network, dots[0])
     _outputs(axes, network, dots[-1], values, _TOP + height / 2)
     notes = "\n".join(_notes(network, matrices, has_lines, values is not None))
-    write(axes, 0, _TOP + height + 0.25, notes, ha="left", va="top", linespacing=1.5)
+    write(axes, 0, _TOP + height + 0.25, notes, ha="left", va="top", linespacing=1.5, label=NOTE)
     return axes
 
 
@@ -230,11 +230,5 @@ def _notes(
     )
     if skipping:
         notes.append(f"Left out for skipping a layer: {plural(int(skipping), 'weight')}.")
-    if len(subcircuit.neurons) <= _MOST_NAMED:
-        notes.append("--expand all writes out every weight and bias.")
     example = short(subcircuit.names[network.columns[1][0]])
-    return [
-        *notes,
-        *subcircuit.notes,
-        f"--weights {example} shows one neuron's weights as an image.",
-    ]
+    return [*notes, *subcircuit.notes, f"The first neuron is called {example}."]

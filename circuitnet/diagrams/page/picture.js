@@ -26,7 +26,7 @@ function showItem(item, state) {
   const shape = (item.shape = byId(id));
   const isSwitch = isBit && kind === "input";
   const layer = state.layerOf(nodes);
-  const writers = { neuron: writeNeuron, part: writePart, memory: writePart, block: writeBlock };
+  const writers = { neuron: writeNeuron, part: writePart, memory: writePart, block: writeBlock, register: writePort };
   const write = writers[kind] ?? (inputs.length ? readPins : writePort);
   shape.classList.add("item", kind);
   shape.role = isSwitch ? "switch" : kind === "input" ? "button" : "img";

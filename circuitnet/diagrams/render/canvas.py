@@ -30,6 +30,7 @@ UNKNOWN = {"fillcolor": "#fbe3e0", "color": "#b3261e", "style": "filled,rounded,
 POSITIVE = {"color": "#0067a8"}
 NEGATIVE = {"color": "#c4500a", "style": "dashed"}
 PATH = "#d6008f"  # the critical path
+ON_PATH = {"color": PATH, "penwidth": "2.4"}
 ARROW = 6  # points
 _CORNER = 8  # points
 
@@ -38,11 +39,15 @@ _quoted = lru_cache(maxsize=1024, typed=True)(quote)
 
 
 class Canvas:
-    """A DOT graph to draw on, in points, with y growing downward. Later shapes lie on top."""
+    """A DOT graph to draw on, in points, with y growing downward. Later shapes lie on top.
 
-    def __init__(self) -> None:
+    Lines lie on top of all shapes and text, or with `lines_behind` under them.
+    """
+
+    def __init__(self, lines_behind: bool = False) -> None:
+        order = "edgesfirst" if lines_behind else "nodesfirst"
         # `layout` makes any Graphviz program keep the given positions.
-        page = {"layout": "nop2", "outputorder": "nodesfirst", "pad": "0.2", "bgcolor": "white"}
+        page = {"layout": "nop2", "outputorder": order, "pad": "0.2", "bgcolor": "white"}
         node = {"shape": "plain", "fontname": "Helvetica", "fontcolor": INK, "class": "text"}
         self.graph = graphviz.Digraph(
             "circuit", graph_attr=page, node_attr=node, edge_attr={"color": WIRE}
@@ -53,6 +58,33 @@ class Canvas:
         across, down = (f"{points / 72:.4f}" for points in size)
         plain = {"shape": "box", "fixedsize": "true", "style": "filled", "class": role}
         self._add([id], label="", id=id, pos=_place(at), width=across, height=down, **plain | style)
+
+    def outline(self, id: str, role: str, at: Point, path: Sequence[Point], **style: str) -> None:
+        """Draw any shape, as Bézier curves whose points are measured from `at`.
+
+        A node can only have one of Graphviz's own shapes. So the outline is an edge of an invisible
+        node, and since an edge cannot be filled, the fill is part of the graph's background.
+        """
+        self._add([id], label="", pos=_place(at), style="invis")
+        self.mark(id, role, id, at, path, color=style["color"], penwidth=style["penwidth"])
+        if (fill := style["fillcolor"]) != "white":
+            points = " ".join(_place((at[0] + x, at[1] + y)).replace(",", " ") for x, y in path)
+            drawn = self.graph.graph_attr.get("_background", "c 9 -#ffffff00")
+            self.graph.graph_attr["_background"] = f"{drawn} C 7 -{fill} b {len(path)} {points}"
+
+    def mark(
+        self, id: str, role: str, owner: str, at: Point, path: Sequence[Point], **style: str
+    ) -> None:
+        """Draw Bézier curves that belong to the shape `owner`, with points measured from `at`."""
+        self._spline(
+            id, role, (owner, owner), [(at[0] + x, at[1] + y) for x, y in path], None, style
+        )
+
+    def wire(
+        self, id: str, role: str, ends: tuple[str, str], points: Sequence[Point], **style: str
+    ) -> None:
+        """A line that is straight between `points`, with sharp corners."""
+        self._spline(id, role, ends, straight(*points), None, style)
 
     def text(
         self, id: str, text: str, at: Point, size: float, colour: str = INK, bold: bool = False
@@ -144,6 +176,12 @@ class Canvas:
         """Add a node or an edge. `Digraph.node` is slower, since it quotes each value afresh."""
         pairs = " ".join(f"{key}={_quoted(value)}" for key, value in style.items())
         self.graph.body.append(f'\t{" -> ".join(map(_quoted, ends))} [{pairs} pos="{pos}"]\n')
+
+
+def straight(*corners: Point) -> list[Point]:
+    """Bézier curves that are straight between these corners: a start, and three points for each."""
+    pieces = ((one, other, other) for one, other in pairwise(corners) if one != other)
+    return [corners[0], *(point for piece in pieces for point in piece)]
 
 
 def _towards(corner: Point, other: Point) -> Point:

@@ -42,6 +42,23 @@ def add_legend(canvas: Canvas, labelled: LabelledScene, y: float, room: float) -
 
 
 def _keys(labelled: LabelledScene) -> Iterator[tuple[str, dict[str, str]]]:
+    if labelled.scene.style == "gates":
+        if labelled.trace:
+            yield "its value is 1", {"fillcolor": colours.FIRES, "color": colours.INK}
+    else:
+        yield from _neuron_keys(labelled)
+    if {DONT_CARE, UNDRIVEN} & _neurons(labelled).keys():
+        yield "unknown: simulated here as 0", colours.UNKNOWN
+    if labelled.scene.path:
+        yield "critical path", colours.ON_PATH
+    if any(item.kind == "echo" for item in labelled.scene.items):
+        yield (
+            "fed back from further right, marked ↺",
+            {"fillcolor": "white", "style": "filled,dotted"},
+        )
+
+
+def _neuron_keys(labelled: LabelledScene) -> Iterator[tuple[str, dict[str, str]]]:
     links = labelled.scene.links
     if any(link.weight and link.weight > 0 for link in links):
         yield "positive weight", colours.POSITIVE
@@ -52,17 +69,7 @@ def _keys(labelled: LabelledScene) -> Iterator[tuple[str, dict[str, str]]]:
             "fires: its sum, w·x + bias, is above 0",
             {"fillcolor": colours.FIRES, "color": colours.INK},
         )
-    kinds = {item.kind for item in labelled.scene.items}
     yield from ((text, colours.STORED) for text in _stores(labelled))
-    if {DONT_CARE, UNDRIVEN} & _neurons(labelled).keys():
-        yield "unknown: simulated here as 0", colours.UNKNOWN
-    if labelled.scene.path:
-        yield "critical path", {"color": colours.PATH, "penwidth": "2.4"}
-    if "echo" in kinds:
-        yield (
-            "fed back from further right, marked ↺",
-            {"fillcolor": "white", "style": "filled,dotted"},
-        )
 
 
 def _stores(labelled: LabelledScene) -> Iterator[str]:
@@ -84,8 +91,9 @@ def _stores(labelled: LabelledScene) -> Iterator[str]:
 
 
 def _neurons(labelled: LabelledScene) -> dict[Neuron, None]:
-    """The distinct neurons that are drawn, in order."""
-    nodes = (int(item.nodes[0]) for item in labelled.scene.items if item.kind == "neuron")
+    """The distinct neurons that are drawn as boxes, in order."""
+    items = labelled.scene.items
+    nodes = (int(item.nodes[0]) for item in items if item.kind == "neuron" and not item.symbol)
     return dict.fromkeys(map(labelled.circuit.neuron, nodes))
 
 
@@ -94,7 +102,7 @@ def notes(labelled: LabelledScene) -> list[str]:
     neurons = _neurons(labelled)
     found = []
     if neurons and labelled.labels == "none":
-        found.append("Names, weights and biases are left out; --labels full shows them.")
+        found.append("Names, weights and biases are left out.")
     elif labelled.labels == "names" and (gates := [n for n in neurons if is_standard(n)]):
         gates.sort(key=lambda gate: (gate_of(gate), len(gate.weights)))
         told = [
@@ -102,7 +110,11 @@ def notes(labelled: LabelledScene) -> list[str]:
             f" weights {number(gate.weights[0])}, bias {number(gate.bias)}."
             for gate in gates[:12]
         ]
-        found.append(" ".join([*told, "--labels full writes them on every gate."]))
+        found.append(" ".join(told))
+    if neurons and labelled.scene.style == "gates" and labelled.labels != "none":
+        found.append(
+            "A rounded box is a neuron: it is 1 if its weighted inputs and bias sum to over 0."
+        )
     if THREE_STATE in neurons:
         found.append(
             "A TRISTATE wire has the value that it is driven to. If no driver is enabled, or two"

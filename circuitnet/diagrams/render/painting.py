@@ -1,7 +1,6 @@
-"""Drawing a scene on a canvas, with the colour and line style of each thing in it.
+"""Drawing a scene on a canvas, and the colours and line styles of the "neurons" style.
 
-Painting goes from back to front: column bands, frames, items, lines, and last the legend. Given
-values, a neuron that fires is filled, and a line that carries 1 is bold.
+Given values, a neuron that fires is filled, and a line that carries 1 is bold.
 """
 
 from __future__ import annotations
@@ -11,23 +10,16 @@ from math import sqrt
 
 import graphviz
 
-from circuitnet.diagrams.labels import short, width
-from circuitnet.diagrams.layout import lay_out
-from circuitnet.diagrams.layout.boxes import BAR_ROOM, LINK_TEXT, LabelledScene, TextLine
-from circuitnet.diagrams.layout.coordinate_assignment import (
-    CROSS_ROOM,
-    CROSS_STEP,
-    FRAME_MARGIN,
-    FRAME_TEXT,
-    HEADING_TEXT,
-)
+from circuitnet.diagrams.labels import width
+from circuitnet.diagrams.layout.boxes import BAR_ROOM, LINK_TEXT, LabelledScene
+from circuitnet.diagrams.layout.coordinate_assignment import CROSS_ROOM, CROSS_STEP, HEADING_TEXT
 from circuitnet.diagrams.render import canvas as colours
 from circuitnet.diagrams.render.canvas import Canvas, Point
-from circuitnet.diagrams.render.legend import add_legend
-from circuitnet.diagrams.scene.items import Frame, Item, Kind, Link
+from circuitnet.diagrams.render.painter import Painter
+from circuitnet.diagrams.render.schematic import SchematicPainter
+from circuitnet.diagrams.scene.items import Item, Kind, Link
 from circuitnet.diagrams.scene.overview import STATE_BLOCKS
 from circuitnet.diagrams.scene.stateful import holds_state
-from circuitnet.model.indexing import Indices
 from circuitnet.model.unknowns import DONT_CARE, UNDRIVEN
 
 _PORT = {"fillcolor": "#e4e9ef", "color": "#5b6673"}
@@ -46,51 +38,30 @@ _STYLES: dict[Kind, dict[str, str]] = {
     "write": colours.STORED,
 }
 _BUS = {"color": "#4a5868", "penwidth": "3"}
-_PATH = {"color": colours.PATH, "penwidth": "2.4"}
-_FRAME = "#5f7fa3"
 
 
 def paint(labelled: LabelledScene) -> graphviz.Digraph:
-    """Lay the scene out, and return it as a Graphviz graph with every position set."""
-    painter = _Painter(labelled)
-    scene = labelled.scene
-    painter.columns()
-    for frame in scene.frames:
-        painter.frame(frame)
-    for item in scene.items:
-        painter.item(item)
-    for id, links in scene.trunks.items():
-        painter.trunk(id, links)
-    for link in scene.links:
-        painter.link(link)
-    layout = painter.layout
-    add_legend(painter.canvas, labelled, layout.height + 34, layout.columns[-1].right)
-    return painter.canvas.graph
+    """Lay the scene out in its style, and return it as a Graphviz graph with every position set."""
+    painter = SchematicPainter if labelled.scene.style == "gates" else _NeuronPainter
+    return painter(labelled).paint()
 
 
-class _Painter:
+class _NeuronPainter(Painter):
     def __init__(self, labelled: LabelledScene) -> None:
-        self.labelled, self.scene, self.canvas = labelled, labelled.scene, Canvas()
-        self.layout = lay_out(labelled.scene, labelled.boxes())
-        self.values = labelled.trace.values if labelled.trace and not labelled.live else None
+        super().__init__(labelled, labelled.boxes(), Canvas())
         self.most = max((link.count for link in self.scene.links), default=0)
-        self.nesting = max((len(item.frames) for item in self.scene.items), default=0)
         self.coupled: dict[str, list[str]] = defaultdict(list)
         for lane in self.layout.lanes.values():
             self.coupled[lane.coupled].append(lane.id)
 
+    def lines(self) -> None:
+        for id, links in self.scene.trunks.items():
+            self.trunk(id, links)
+        for link in self.scene.links:
+            self.link(link)
+
     def columns(self) -> None:
         scene, height = self.scene, self.layout.height
-        title = short(scene.title)
-        self.canvas.text_from(
-            "title", title, (0, -76), 17, width(title, 17, True), colours.INK, True
-        )
-        subtitle = scene.subtitle
-        if self.values is not None and self.labelled.circuit.is_clocked:
-            subtitle += f"; {self.labelled.circuit.row} {self.labelled.cycle:,}"
-        self.canvas.text_from(
-            "subtitle", subtitle, (0, -56), 11, width(subtitle, 11), colours.MUTED
-        )
         for number, column in enumerate(self.layout.columns):
             if not (heading := scene.headings[number]):
                 continue
@@ -103,47 +74,28 @@ class _Painter:
                 f"h{number}", heading, (column.middle, -25), HEADING_TEXT, colours.MUTED
             )
 
-    def frame(self, frame: Frame) -> None:
-        layout, lane = self.layout, self.layout.lanes[f"{frame.id}-top"]
-        margin = FRAME_MARGIN * (self.nesting - len(lane.frames) + 1)
-        start = layout.columns[lane.first].left
-        left, right = start - margin, layout.columns[lane.last].right + margin
-        top, bottom = layout.y[lane.id], layout.y[f"{frame.id}-bottom"]
-        at, size = ((left + right) / 2, (top + bottom) / 2), (right - left, bottom - top)
-        style = {"color": _FRAME, "fillcolor": f"{_FRAME}12", "style": "filled,rounded"}
-        self.canvas.shape(frame.id, "group", at, size, penwidth="0.8", **style)
-        name = short(frame.name)
-        room, id = width(name, FRAME_TEXT, bold=True), f"{frame.id}-name"
-        self.canvas.text_from(id, name, (start + 2, top + 11), FRAME_TEXT, room, "#2c4a6b", True)
-
-    def item(self, item: Item) -> None:
-        box, (x, y) = self.layout.boxes[item.id], self._middle(item.id)
+    def _item_style(self, item: Item) -> dict[str, str]:
         circuit, style = self.labelled.circuit, _STYLES[item.kind]
         if item.id in STATE_BLOCKS or holds_state(circuit, item):
             style = colours.STORED
         if item.kind == "neuron" and circuit.neuron(int(item.nodes[0])) in (DONT_CARE, UNDRIVEN):
             style = colours.UNKNOWN
-        if item.is_bit and self._is_on(item.shown):
+        if item.is_bit and self.is_on(item.shown):
             edge = style["color"] if style is colours.STORED else colours.FIRES_EDGE
             style = style | {"fillcolor": colours.FIRES, "color": edge, "penwidth": "2"}
-        if item.id in self.scene.path:
-            style = style | _PATH
-        self.canvas.shape(item.id, item.kind, (x, y), (box.width, box.height), **style)
-        for line in box.lines:
-            self._text(f"{item.id}-{line.role}", line, (x, y + line.y), box.width / 2)
+        return style | colours.ON_PATH if item.id in self.scene.path else style
+
+    def item(self, item: Item) -> None:
+        box, (x, y) = self.layout.boxes[item.id], self.middle(item.id)
+        size = box.width, box.height
+        self.canvas.shape(item.id, item.kind, (x, y), size, **self._item_style(item))
+        self.texts(item)
         step = (box.width - 16) / max(len(item.profile), 3)
         for number, share in enumerate(item.profile):
             tall = max(share * BAR_ROOM, 1)
             at = x + (number - (len(item.profile) - 1) / 2) * step, y + (box.height - tall) / 2 - 7
             style = {"fillcolor": "#3f7cb5", "penwidth": "0", "color": "transparent"}
             self.canvas.shape(f"{item.id}-bar{number}", "bar", at, (step * 0.8, tall), **style)
-
-    def _text(self, id: str, line: TextLine, at: Point, half: float) -> None:
-        reach = line.width / 2
-        shifts = {"left": 6 + reach - half, "right": half - 6 - reach, "after": half + 5 + reach}
-        colour = colours.MUTED if line.style == "muted" else colours.INK
-        place = at[0] + shifts.get(line.align, 0), at[1]
-        self.canvas.text(id, line.text, place, line.size, colour, line.style == "bold")
 
     def trunk(self, id: str, links: list[Link]) -> None:
         layout, lane = self.layout, self.layout.lanes[id]
@@ -157,14 +109,14 @@ class _Painter:
         if len({node for link in links for node in link.nodes.tolist()}) > 1:
             style = _BUS
         if any(link.id in self.scene.path for link in links):
-            style = style | _PATH
+            style = style | colours.ON_PATH
         furthest = max(links, key=lambda link: self.scene.by_id[link.target].column)
         self.canvas.line(id, "trunk", (source, furthest.target), points, False, **style)
 
     def link(self, link: Link) -> None:
         layout, column = self.layout, self.scene.by_id[link.target].column
         start, stop = layout.starts[link.id], layout.stops[link.id]
-        edge = self._middle(link.target)[0] - layout.boxes[link.target].width / 2
+        edge = self.middle(link.target)[0] - layout.boxes[link.target].width / 2
         draw = self.canvas.line
         if self.scene.is_cross(link):
             draw, points = self.canvas.polyline, self._crossing(link)
@@ -207,7 +159,7 @@ class _Painter:
         style = self._plain_style(link)
         if link.id not in self.scene.path:
             return style
-        return style | (_PATH if len(link.nodes) == 1 else {"color": colours.PATH})
+        return style | (colours.ON_PATH if len(link.nodes) == 1 else {"color": colours.PATH})
 
     def _plain_style(self, link: Link) -> dict[str, str]:
         if link.count:
@@ -217,15 +169,9 @@ class _Painter:
         style = _sign(link)
         if self.values is None:
             return style | {"penwidth": "1.7" if self.scene.is_crowded else "1.1"}
-        if self._is_on(link.nodes):
+        if self.is_on(link.nodes):
             return style | {"penwidth": "2"}
         return style | {"penwidth": "0.9", "color": style["color"] + "99"}
-
-    def _is_on(self, nodes: Indices) -> bool:
-        return self.values is not None and len(nodes) == 1 and bool(self.values[nodes[0]])
-
-    def _middle(self, id: str) -> Point:
-        return self.layout.columns[self.scene.by_id[id].column].middle, self.layout.y[id]
 
     def _leaving(self, id: str, y: float) -> list[Point]:
         column = self.layout.columns[self.scene.by_id[id].column]

@@ -5,6 +5,9 @@ and runs from left to right, unless it is a cross link between two neurons of a 
 column. Links that leave one source and skip a column share a line, their trunk. A frame surrounds
 the items of an opened part.
 
+In the "gates" style, an item may have a symbol, and a link may run backward as feedback. The
+feedback from one source shares a trunk too. Several neurons under one symbol are a "part".
+
 Each item, link, trunk and frame has an id, which is also the id of its `<g>` in the SVG. Text is
 drawn apart from shapes, each line in a `<g class="node text">` whose id is its owner's id, a dash
 and its role: `n7-name`, `n7-bias`, `e3-label`.
@@ -37,7 +40,30 @@ Kind = Literal[
 ]  # fmt: skip
 SOURCES: tuple[Kind, ...] = ("input", "constant", "clock", "register")  # in the first column
 SINKS: tuple[Kind, ...] = ("output", "next", "write")  # in the last
-View = Literal["layers", "parts", "overview"]
+View = Literal["layers", "gates", "parts", "overview"]
+Style = Literal["neurons", "gates"]
+# A "driver" is a three-state buffer, and a "wire" is the joint of several of them.
+Shape = Literal["and", "or", "xor", "buffer", "mux", "driver", "wire", "flip-flop", "latch"]
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """How a schematic draws an item: its shape, and which pins have a bubble."""
+
+    shape: Shape
+    inverts: bool = False  # at its output
+    inverted: tuple[bool, ...] = ()  # for each input pin, or each of a neuron's weights
+
+    @property
+    def title(self) -> str:
+        """What to call it, such as `XNOR`."""
+        inverse = {"and": "NAND", "or": "NOR", "xor": "XNOR", "buffer": "NOT"}
+        return inverse[self.shape] if self.inverts else self.shape.upper()
+
+    def pin_names(self, count: int) -> list[str]:
+        if self.shape == "mux":
+            return [*map(str, range(count - 1)), "select"]
+        return ["data", "enable"] if self.shape == "driver" else [f"x{n + 1}" for n in range(count)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +74,7 @@ class ItemPin:
     nodes: Indices
     is_echoed: bool = False
     indices: range | None = None  # as a part declares them, low bit first
+    is_implicit: bool = False  # whether it is a schematic's pin for the implicit clock
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +95,31 @@ class Item:
     frames: tuple[str, ...] = ()  # the ids of the frames around it, outermost first
     profile: tuple[float, ...] = ()  # a block's layer sizes, as shares of the largest anywhere
     is_echoed: bool = False  # for a neuron; a part says so of each pin
+    symbol: Symbol | None = None
+    signals: tuple[str, ...] = ()  # in a schematic, the name to write on each wire that leaves it
+
+    @property
+    def is_gate(self) -> bool:
+        """Whether it has a symbol whose inputs can be drawn in any order."""
+        return bool(self.symbol and self.symbol.shape in ("and", "or", "xor", "buffer", "wire"))
+
+    def pin_place(self, pin: int) -> int:
+        """A key that orders its input pins from the top. A set or enable may be on the top edge."""
+        on_top = {"flip-flop": "set", "latch": "set", "driver": "enable"}
+        return -1 if self.symbol and self.inputs[pin].name == on_top.get(self.symbol.shape) else pin
 
     @property
     def shown(self) -> Indices:
         """The nodes whose value it shows. For a delayed neuron, that is its delay line's end."""
+        if self.symbol and self.outputs:
+            return self.outputs[0].nodes
         return self.nodes[-1:] if self.kind == "neuron" else self.nodes
 
     @property
     def is_bit(self) -> bool:
         """Whether it shows a single bit, and so is filled when that is 1."""
         has_pins = self.kind in ("part", "write") or (self.kind == "next" and self.inputs)
-        return len(self.shown) == 1 and self.kind != "block" and not has_pins
+        return len(self.shown) == 1 and self.kind != "block" and bool(self.symbol or not has_pins)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,11 +135,13 @@ class Link:
     source_pin: int = 0
     target_pin: int = 0
     count: int = 0
+    is_feedback: bool = False  # whether it ends in its source's column, or further left
+    is_inverted: bool = False  # whether it ends in a bubble
 
     @property
     def trunk(self) -> str:
-        """The id of the line that it shares with its source's other links, if it skips a column."""
-        return f"t{self.source}_{self.source_pin}"
+        """The id of the line that it shares with its source's other links, if it has one."""
+        return f"{'b' if self.is_feedback else 't'}{self.source}_{self.source_pin}"
 
 
 @dataclass(frozen=True)
@@ -127,6 +170,7 @@ class Scene:
     notes: tuple[str, ...] = ()
     subtitle: str = ""
     path: frozenset[str] = frozenset()
+    style: Style = "neurons"
 
     @property
     def is_crowded(self) -> bool:
@@ -138,8 +182,13 @@ class Scene:
         return {item.id: item for item in self.items}
 
     def is_cross(self, link: Link) -> bool:
-        """Whether a link stays within one column."""
-        return self.by_id[link.source].column == self.by_id[link.target].column
+        """Whether a link stays within one column, and has no trunk to return on."""
+        is_level = self.by_id[link.source].column == self.by_id[link.target].column
+        return is_level and not link.is_feedback
+
+    def has_trunk(self, link: Link) -> bool:
+        skips = self.by_id[link.target].column > self.by_id[link.source].column + 1
+        return skips or link.is_feedback
 
     @cached_property
     def cross_links(self) -> list[Link]:
@@ -147,19 +196,24 @@ class Scene:
 
     @cached_property
     def trunks(self) -> dict[str, list[Link]]:
-        """The links that branch from each trunk: those that skip a column."""
+        """The links that branch from each trunk: those that skip a column, and feedback."""
         trunks: dict[str, list[Link]] = {}
         for link in self.links:
-            if self.by_id[link.target].column > self.by_id[link.source].column + 1:
+            if self.has_trunk(link):
                 trunks.setdefault(link.trunk, []).append(link)
         return trunks
 
     @cached_property
     def segments(self) -> int:
         """The size that limits apply to: items, links, and each column that a trunk crosses."""
-        column = {item.id: item.column for item in self.items}
-        passes = sum(
-            max(column[link.target] for link in links) - column[links[0].source] - 1
-            for links in self.trunks.values()
-        )
+        passes = sum(len(self.trunk_columns(id)) for id in self.trunks)
         return len(self.items) + len(self.links) + passes
+
+    def trunk_columns(self, id: str) -> range:
+        """The columns that a trunk crosses. Feedback also passes its source and its targets."""
+        links = self.trunks[id]
+        start = self.by_id[links[0].source].column
+        stops = [self.by_id[link.target].column for link in links]
+        return (
+            range(min(stops), start + 1) if links[0].is_feedback else range(start + 1, max(stops))
+        )

@@ -10,7 +10,7 @@ as those of parts are.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -41,7 +41,7 @@ _WIDE = 8  # A register or memory word of at least this many bits reads better a
 
 
 @dataclass
-class _Contents:
+class Contents:
     """What is visible once some levels of parts are opened."""
 
     stored_bits: Indices = field(default_factory=lambda: np.empty(0, np.int32))
@@ -51,6 +51,14 @@ class _Contents:
     parts: list[Item] = field(default_factory=list)
     frames: list[Frame] = field(default_factory=list)
     neurons: dict[int, tuple[str, ...]] = field(default_factory=dict)  # each with its frames
+    closed: list[Part] = field(default_factory=list)  # one for each of `parts`
+    # The circuit of each opened part, with the node that each of its own nodes is.
+    opened: list[tuple[Circuit, Indices]] = field(default_factory=list)
+
+    def fits(self, subcircuit: Subcircuit, buses: bool, most: int) -> bool:
+        """Whether its ports, neurons and weights are no more than `most`."""
+        ports = len(subcircuit.inputs) + len(subcircuit.outputs) if buses else subcircuit.port_bits
+        return ports + sum(1 + len(subcircuit.circuit.reads(n)) for n in self.neurons) <= most
 
 
 def network(subcircuit: Subcircuit, expand: int | None, most: int) -> Scene | None:
@@ -58,33 +66,22 @@ def network(subcircuit: Subcircuit, expand: int | None, most: int) -> Scene | No
 
     The result is None as soon as it is plain that there are more than `most` items and links.
     """
-    contents = _contents(subcircuit, expand, most)
+    contents = visible(subcircuit, expand, most)
     if contents is None:
         return None
     circuit, buses = subcircuit.circuit, bool(contents.parts)
-    buses = buses or (expand == 0 and _stores_words(subcircuit, contents))
-    ports = len(subcircuit.inputs) + len(subcircuit.outputs) if buses else subcircuit.port_bits
-    if ports + sum(1 + len(circuit.reads(node)) for node in contents.neurons) > most:
+    buses = buses or (expand == 0 and stores_words(subcircuit, contents))
+    if not contents.fits(subcircuit, buses, most):
         return None
-    items = [
-        *_inputs(subcircuit, buses),
-        *(Item(f"n{n}", "constant", str(n), 0, _one(n)) for n in range(FIRST_INPUT)),
-        *clock_items(subcircuit),
-        *_neurons(subcircuit, contents),
-        *contents.parts,
-        *_ports(subcircuit.circuit, "output", subcircuit.outputs, subcircuit.depth + 1, buses),
-        *register_items(subcircuit, contents.stored_bits, buses),
-        *_memories(subcircuit, contents),
-    ]
+    items = items_of(subcircuit, contents, buses)
     items = stacked(circuit, items) if buses else items
-    links = _links(subcircuit, items)
+    links = links_of(subcircuit, items)
     read = {link.source for link in links}
     items = [item for item in items if item.kind not in ("constant", "clock") or item.id in read]
     in_layers = not buses and subcircuit.is_layered
     if not in_layers:
         items, links = assign_columns(subcircuit, items, links)
-    last = max([1, *(item.column + 1 for item in items if item.kind not in SINKS)])
-    items = [replace(item, column=last) if item.kind in SINKS else item for item in items]
+    items, last = with_last_column(items)
     middle = (f"layer {layer}" * in_layers for layer in range(1, last))
     kinds = {item.kind for item in items}
     left, right = end_headings(subcircuit, "register" in kinds, bool(kinds & {"next", "write"}))
@@ -95,12 +92,32 @@ def network(subcircuit: Subcircuit, expand: int | None, most: int) -> Scene | No
         tuple(items),
         tuple(links),
         tuple(contents.frames),
-        subcircuit.notes + (_notes(circuit, items, expand or 0) if buses else ()),
+        subcircuit.notes + _notes(circuit, items),
         subcircuit.subtitle,
     )
 
 
-def _stores_words(subcircuit: Subcircuit, contents: _Contents) -> bool:
+def items_of(subcircuit: Subcircuit, contents: Contents, buses: bool) -> list[Item]:
+    """An item for all that is visible. With `buses`, a port or register is one, however wide."""
+    return [
+        *_inputs(subcircuit, buses),
+        *(Item(f"n{n}", "constant", str(n), 0, _one(n)) for n in range(FIRST_INPUT)),
+        *clock_items(subcircuit),
+        *_neurons(subcircuit, contents),
+        *contents.parts,
+        *_ports(subcircuit.circuit, "output", subcircuit.outputs, subcircuit.depth + 1, buses),
+        *register_items(subcircuit, contents.stored_bits, buses),
+        *_memories(subcircuit, contents),
+    ]
+
+
+def with_last_column(items: list[Item]) -> tuple[list[Item], int]:
+    """The items, with all that only read moved to a column after the rest; and that column."""
+    last = max([1, *(item.column + 1 for item in items if item.kind not in SINKS)])
+    return [replace(item, column=last) if item.kind in SINKS else item for item in items], last
+
+
+def stores_words(subcircuit: Subcircuit, contents: Contents) -> bool:
     """Whether a visible register or memory is wide enough to be drawn as a bus."""
     buses = [port.out for _, port in contents.reads]
     if len(contents.stored_bits) >= _WIDE:
@@ -109,17 +126,20 @@ def _stores_words(subcircuit: Subcircuit, contents: _Contents) -> bool:
     return any(len(nodes) >= _WIDE for nodes in buses)
 
 
-def _notes(circuit: Circuit, items: list[Item], expand: int) -> tuple[str, ...]:
+def _notes(circuit: Circuit, items: list[Item]) -> tuple[str, ...]:
     parts = (item.nodes for item in items if item.kind == "part")
     hidden = sum(int((nodes >= circuit.first_neuron).sum()) for nodes in parts)
-    hiding = f"The boxes hide {plural(hidden, 'neuron')}. " * bool(hidden)
-    opening = f"--expand {expand + 1} opens the parts, and " * (expand < circuit.nesting)
-    return (f"{hiding}{opening}--expand all puts every neuron in its layer.",)
+    return (f"The boxes hide {plural(hidden, 'neuron')}.",) * bool(hidden)
 
 
-def _contents(subcircuit: Subcircuit, expand: int | None, most: int) -> _Contents | None:
+def visible(
+    subcircuit: Subcircuit,
+    expand: int | None,
+    most: int,
+    stays_closed: Callable[[Circuit], bool] = lambda _: False,
+) -> Contents | None:
     """Open `expand` levels of parts, or return None if more than `most` things appear."""
-    circuit, found = subcircuit.circuit, _Contents()
+    circuit, found = subcircuit.circuit, Contents()
     bodies = subcircuit.kept.copy()
     bodies[: circuit.first_state_bit] = False
     bodies[circuit.state_nodes(Element.LOOP, Element.CLOCK)] = bodies[subcircuit.delay_bits] = False
@@ -136,13 +156,15 @@ def _contents(subcircuit: Subcircuit, expand: int | None, most: int) -> _Content
             inside = inside[bodies[inside]]
             if not len(inside):
                 continue
-            if len(frames) == expand:
+            if len(frames) == expand or stays_closed(part.circuit):
                 box = _part(subcircuit, part, outer, inside)
                 found.parts.append(replace(box, id=f"p{len(found.parts)}", frames=frames))
+                found.closed.append(part)
                 loose[inside] = False
                 boxed.update(memories[part.memories].tolist())
             else:
                 found.frames.append(Frame(f"g{len(found.frames)}", part.name, prefix + part.name))
+                found.opened.append((part.circuit, outer))
                 around.append((*frames, found.frames[-1].id))
                 innermost[inside] = len(around) - 1
                 path, held = f"{prefix}{part.name}.", memories[part.memories]
@@ -165,7 +187,7 @@ def _contents(subcircuit: Subcircuit, expand: int | None, most: int) -> _Content
     return found
 
 
-def _memories(subcircuit: Subcircuit, contents: _Contents) -> Iterator[Item]:
+def _memories(subcircuit: Subcircuit, contents: Contents) -> Iterator[Item]:
     """The boxes of the visible memories. Write ports follow their memory's first read port."""
     seen = set()
     for (number, port), frames in contents.reads.items():
@@ -213,7 +235,7 @@ def _ports(
         position += len(nodes)
 
 
-def _neurons(subcircuit: Subcircuit, contents: _Contents) -> Iterator[Item]:
+def _neurons(subcircuit: Subcircuit, contents: Contents) -> Iterator[Item]:
     for node, frames in contents.neurons.items():
         layer = int(subcircuit.circuit.layers[node])
         nodes = np.array([node, *subcircuit.delay_lines.get(node, ())], np.int32)
@@ -221,7 +243,7 @@ def _neurons(subcircuit: Subcircuit, contents: _Contents) -> Iterator[Item]:
         yield Item(f"n{nodes[-1]}", "neuron", name, layer, nodes, frames=frames)
 
 
-def _links(subcircuit: Subcircuit, items: list[Item]) -> list[Link]:
+def links_of(subcircuit: Subcircuit, items: list[Item]) -> list[Link]:
     """Make a link for each weight, and one for all the bits that go from one port to another."""
     circuit, drawn_as, origins = subcircuit.circuit, subcircuit.drawn_as, _origins(items)
     links: list[Link] = []
@@ -256,6 +278,8 @@ def _links(subcircuit: Subcircuit, items: list[Item]) -> list[Link]:
             for weight, read in zip(weights, drawn_as[circuit.reads(node)].tolist(), strict=True):
                 add([read], item, 0, weight, "")
         for number, pin in enumerate(_input_pins(item)):
+            if pin.is_implicit:
+                continue
             bundles: dict[tuple[str, int], list[int]] = defaultdict(list)
             for bit, node in enumerate(drawn_as[pin.nodes].tolist()):
                 if subcircuit.kept[node] and node in origins:

@@ -21,7 +21,6 @@ from circuitnet.model.circuit import FIRST_INPUT
 from circuitnet.model.controls import Element
 from circuitnet.model.errors import plural
 from circuitnet.model.indexing import Indices, Starts, positions
-from circuitnet.model.limits import limits
 
 # More bands would be too wide for a slide, and the number of links grows as the square of this.
 _MOST_BANDS = 5
@@ -63,20 +62,9 @@ def _notes(subcircuit: Subcircuit, bands: list[Item]) -> tuple[str, ...]:
     bar = "a layer's size"
     if subcircuit.depth > sum(len(band.profile) for band in bands):
         bar = "the mean size of a run of layers"
-    way = "--cone NAME draws what feeds one signal"
-    layers = subcircuit.circuit.layers
-    ends = [(int(layers[nodes].min()), name) for name, nodes in subcircuit.outputs.items()]
-    if ends and not subcircuit.is_cone:
-        name = min(ends, key=lambda end: end[0])[1]
-        nodes = subcircuit.outputs[name]
-        index = subcircuit.circuit.indices(name)[layers[nodes].argmin()]
-        way += f", such as {short(name)}" + f"[{index}]" * (len(nodes) > 1)
-    bodies = len(subcircuit.neurons) + len(subcircuit.stored_bits)
-    if 6 * bodies + subcircuit.port_bits < limits.diagram_segments:
-        way += "; --expand all draws every neuron"
     return (
         f"An overview: each bar is {bar}, on a log scale, and numbers on lines count connections.",
-        f"Single neurons are left out. {way}.",
+        "Single neurons are left out.",
     )
 
 

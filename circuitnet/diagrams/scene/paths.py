@@ -43,9 +43,16 @@ def with_path(scene: Scene, subcircuit: Subcircuit, nodes: list[int]) -> Scene:
         target = scene.by_id[link.target]
         if target.kind in SINKS or target.column == len(scene.headings) - 1:
             return path[-1] in carried and (not link.count or path[-1] in held[target.id])
+        if target.kind == "register":  # A schematic's flip-flop ends one path, and starts another.
+            return path[-1] in carried and link.target_pin == 0
         return any(one in carried and other in held[target.id] for one, other in hops)
 
     links = [link for link in scene.links if is_on_path(link)]
+    # In a schematic, a neuron inside one symbol may also be drawn by itself, and lead nowhere.
+    if scene.style == "gates":
+        going_on = {link.source for link in links} | {id for id in held if path[-1] in held[id]}
+        ends = (*SINKS, "register")
+        links = [k for k in links if k.target in going_on or scene.by_id[k.target].kind in ends]
     marked = {id for link in links for id in (link.id, link.source, link.target)}
     first, last = (short(subcircuit.names[node]) for node in (path[0], path[-1]))
     # A path that starts on a loop starts at a gate, and not at an input or a stored bit.

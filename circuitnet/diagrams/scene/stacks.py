@@ -64,7 +64,7 @@ def stacked(circuit: Circuit, items: list[Item]) -> list[Item]:
 def _kind(box: Item) -> object:
     """What copies have in common. Different parts may share a name, so ports count too."""
     pins = (tuple(pin.name for pin in side) for side in (box.inputs, box.outputs))
-    return box.name, box.frames, *pins
+    return box.name, box.frames, box.symbol, *pins
 
 
 def _is_one_bit(box: Item) -> bool:
@@ -97,6 +97,8 @@ def _chains(boxes: list[Item]) -> dict[str, str]:
 
 def _as_part(circuit: Circuit, item: Item) -> Item:
     """Give an item ports, and the name of its kind. A name of "" means that it never stacks."""
+    if item.kind == "part" and item.symbol:
+        return replace(item, name=item.symbol.title)
     if item.kind == "part":
         numbered = item.name.endswith("]")
         return replace(item, name=item.name.rpartition("[")[0] if numbered else "")
@@ -125,4 +127,5 @@ def _stack(circuit: Circuit, copies: list[Item]) -> Item:
         joined([copy.inputs for copy in copies]),
         joined([copy.outputs for copy in copies]),
         first.frames,
+        symbol=first.symbol,
     )

@@ -69,6 +69,11 @@ class Subcircuit:
         return nodes
 
     @cached_property
+    def looped(self) -> frozenset[int]:
+        """The neurons that lie on loops."""
+        return frozenset(self.drawn_as[self.circuit.state_nodes(Element.LOOP)].tolist())
+
+    @cached_property
     def is_layered(self) -> bool:
         """Whether the neurons' layers follow the wires as they are drawn."""
         return not len(self.state_nodes(Element.LOOP)) and not self.delay_lines
@@ -135,13 +140,12 @@ class Subcircuit:
             return ()
         rest = plural(self.circuit.neuron_count - len(self.neurons), "other neuron")
         shown = listing((short(name) for name in self.outputs), 4)
-        note = f"Only what feeds {shown} is drawn. Leave out --cone to see the {rest}."
+        note = f"Only what feeds {shown} is drawn, without the {rest}."
         rams = [memory for memory in self.memories if memory.is_ram]
         if self.updated[self.stored_bits].all() and all(map(self.shows_writes, rams)):
             return (note,)
         reach = "covers one cycle" if self.circuit.is_synchronous else "stops at whatever stores"
-        kinds = "a flip-flop" + ", a latch" * bool(self.circuit.latch_count)
-        return note, f"The cone {reach}. Name {kinds} or a RAM to see what it stores."
+        return note, f"The cone {reach}."
 
 
 def count_stored(circuit: Circuit, nodes: Indices) -> dict[str, int]:

@@ -10,9 +10,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Literal
 
-from circuitnet.diagrams.scene.items import Scene
+from circuitnet.diagrams.scene.items import Scene, Style
 from circuitnet.diagrams.scene.network import network
 from circuitnet.diagrams.scene.overview import overview
+from circuitnet.diagrams.scene.schematic import schematic
 from circuitnet.diagrams.scene.subcircuit import Subcircuit
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.limits import limits
@@ -20,6 +21,7 @@ from circuitnet.model.limits import limits
 Expand = int | Literal["all"] | None
 Labels = Literal["full", "names", "none"]
 LABELS: tuple[Labels, ...] = ("full", "names", "none")
+STYLES: tuple[Style, ...] = ("neurons", "gates")
 
 # The largest scenes that stay readable on a slide, and on a screen with zooming. Each pair is a
 # number of neurons, parts and memories, and a number of segments (see `Scene.segments`).
@@ -27,20 +29,28 @@ _FITS_SLIDE, _FITS_SCREEN = (40, 400), (260, 2000)
 _MOST_FRAMES = 2  # Frames that are nested more deeply than this are hard to follow.
 
 
-def choose(subcircuit: Subcircuit, expand: Expand, as_overview: bool) -> Scene:
+def choose(
+    subcircuit: Subcircuit, expand: Expand, as_overview: bool, style: Style = "neurons"
+) -> Scene:
     """Build the scene that `draw`'s options ask for, or refuse one that is too large."""
     if expand not in (None, "all") and (type(expand) is not int or expand < 0):
         raise CircuitError(f"expand is a number of levels, from 0, or 'all', not {expand!r:.60}")
+    if style not in STYLES:
+        raise CircuitError(f"style is one of {', '.join(STYLES)}, not {style!r:.60}")
     if as_overview and expand is not None:
         raise CircuitError("an overview has no parts to expand: ask for one or the other")
     if as_overview:
         return overview(subcircuit)
-    if expand is None:
-        return next(_readable(subcircuit), None) or overview(subcircuit)
+    if expand is None and (scene := next(_readable(subcircuit, style), None)):
+        return scene
+    if expand is None and style == "neurons":
+        return overview(subcircuit)
     most = limits.diagram_segments
-    scene = network(subcircuit, None if expand == "all" else expand, most)
+    scene = _build(subcircuit, style, expand, most)
     if scene is None or scene.segments > most:
-        fewer = "--expand 0 for the outer parts, " if expand and subcircuit.circuit.nesting else ""
+        fewer = (
+            "--expand 0 for the outer parts, " if expand != 0 and subcircuit.circuit.nesting else ""
+        )
         raise CircuitError(
             f"this view of {subcircuit.circuit.title} ({subcircuit.subtitle}) is too large: it has"
             f" over {most:,} shapes and line segments (circuitnet.limits.diagram_segments)."
@@ -49,18 +59,25 @@ def choose(subcircuit: Subcircuit, expand: Expand, as_overview: bool) -> Scene:
     return scene
 
 
-def _readable(subcircuit: Subcircuit) -> Iterator[Scene]:
+def _build(subcircuit: Subcircuit, style: Style, expand: Expand, most: int) -> Scene | None:
+    """The scene with so many levels opened. With None, they all are, and have no frames."""
+    if style == "gates":
+        return schematic(subcircuit, expand, most)
+    return network(subcircuit, None if expand == "all" else expand, most)
+
+
+def _readable(subcircuit: Subcircuit, style: Style) -> Iterator[Scene]:
     """Yield the scenes that are small enough to read, the best first."""
 
     def within(size: tuple[int, int], expand: int | None) -> Scene | None:
         most = min(size[1], limits.diagram_segments)
-        scene = network(subcircuit, expand, most)
+        scene = _build(subcircuit, style, expand, most)
         return scene if scene and _gate_count(scene) <= size[0] and scene.segments <= most else None
 
     nesting = subcircuit.circuit.nesting
-    if scene := (nesting <= _MOST_FRAMES and within(_FITS_SLIDE, nesting)) or within(
-        _FITS_SLIDE, None
-    ):
+    # A textbook frames no gates, but it does draw a wide register as one box.
+    has_frames = nesting <= (_MOST_FRAMES if style == "neurons" else 0)
+    if scene := (has_frames and within(_FITS_SLIDE, nesting)) or within(_FITS_SLIDE, None):
         yield scene
     deepest = None
     for expand in range(min(nesting, _MOST_FRAMES + 1)):
@@ -83,7 +100,7 @@ def _gate_count(scene: Scene) -> int:
 def labels_for(scene: Scene, asked: Labels | None) -> Labels:
     """How much text the neurons carry: what was asked for, or else less as there are more."""
     if asked is None:
-        neurons = sum(item.kind == "neuron" for item in scene.items)
+        neurons = sum(item.kind == "neuron" and not item.symbol for item in scene.items)
         return "full" if neurons <= 24 else "names" if neurons <= 300 else "none"
     if asked not in LABELS:
         raise CircuitError(f"labels is one of {', '.join(LABELS)}, not {asked!r:.60}")
