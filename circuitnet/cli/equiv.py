@@ -1,24 +1,20 @@
 """`circuitnet equiv`: a proof that two circuits are equal, or inputs on which they differ."""
 
 from collections.abc import Iterator
-from itertools import groupby
-from typing import Any, TypeVar
 
 import click
 
 from circuitnet.analysis.equivalence.api import Verdict, equivalent, with_clocks
 from circuitnet.analysis.equivalence.pairing import MATCHES
+from circuitnet.analysis.equivalence.wording import difference
 from circuitnet.cli import FAILED, FINE, UNDECIDED, arguments, loading
 from circuitnet.engine.runner import ENGINES
 from circuitnet.formats.api import Settings
 from circuitnet.formats.lookup import find
 from circuitnet.model.circuit import UNKNOWN, Circuit
 from circuitnet.model.errors import plural, printable
-from circuitnet.simulation.output.radix import spell_value
 from circuitnet.system.deadline import Deadline
 from circuitnet.system.progress import ProgressBar
-
-T = TypeVar("T")
 
 
 @click.command("equiv")
@@ -103,7 +99,7 @@ def command(
             click.echo(f"note: this assumes {assumption}", err=True)
         return FINE
     names = (first, second) if first != second else (a.title, b.title)
-    click.echo("\n".join(_difference(verdict, a, row, names, radix)))
+    click.echo("\n".join(difference(verdict, a, row, names, radix)))
     return FAILED
 
 
@@ -115,53 +111,3 @@ def _assumptions(a: Circuit, b: Circuit) -> Iterator[str]:
     if any(counts):
         which = plural(max(counts), "flip-flop") + " with no initial value"
         yield f"a start at 0 for {which}" + f" (and {min(counts):,} in the other)" * all(counts)
-
-
-def _difference(
-    verdict: Verdict, circuit: Circuit, row: str, names: tuple[str, str], radix: str
-) -> list[str]:
-    given = verdict.counterexample or {}
-
-    def spelled(port: str, value: Any) -> str:
-        encoding, width = circuit.encodings.get(port), circuit.width(port)
-        if encoding is None:
-            return spell_value(value, width, radix)
-        return "x" if value is None else spell_value(encoding.encode(value, width), width, encoding)
-
-    def assigned(values: dict[str, Any]) -> str:
-        return " ".join(f"{printable(port)}={spelled(port, v)}" for port, v in values.items())
-
-    if row == "vector":
-        lines = ["different"]
-        if given:
-            lines.append("inputs: " + assigned(given))
-    else:
-        lines = [f"different in {row} {verdict.cycles + 1}"]
-        for cycles, values in _stretches(given, row):
-            lines.append(f"{cycles}: " + assigned(values))
-    for name, words in (verdict.memories or {}).items():
-        lines += _rom_lines(name, [words] if row == "vector" else words, row)
-    for port, pair in (verdict.outputs or {}).items():
-        one, other = (spelled(port, value) for value in pair)
-        lines.append(printable(f"{port} is {one} in {names[0]}, but {other} in {names[1]}"))
-    if verdict.unsettled:
-        stuck, settled = names if verdict.unsettled == "a" else names[::-1]
-        lines.append(printable(f"a loop does not settle in {stuck}, but all do in {settled}"))
-    return lines
-
-
-def _rom_lines(name: str, cycles: list[dict[int, int]], row: str) -> Iterator[str]:
-    """What is read from a ROM that is filled from outside."""
-    for when, read in _stretches({name: cycles}, row):
-        words = ", ".join(f"{word} at address {at}" for at, word in read[name].items())
-        yield printable(f"{when + ': ' if row != 'vector' else ''}ROM {name} holds {words}")
-
-
-def _stretches(given: dict[str, list[T]], row: str) -> Iterator[tuple[str, dict[str, T]]]:
-    """Each run of cycles with the same inputs, and those inputs."""
-    start = 1
-    for values, cycles in groupby(zip(*given.values(), strict=True)):
-        last = start + len(list(cycles)) - 1
-        title = f"{row} {start}" if last == start else f"{row}s {start} to {last}"
-        yield title, dict(zip(given, values, strict=True))
-        start = last + 1

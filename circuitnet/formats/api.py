@@ -23,6 +23,7 @@ from circuitnet.model.errors import CircuitError, Source, listing, printable, su
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.system.collector import collector_paused
+from circuitnet.system.confinement import check_readable
 from circuitnet.system.files import PathLike, extension_of, reading, spare, without_gz, writing
 
 if TYPE_CHECKING:
@@ -211,6 +212,7 @@ def _library(
 
 
 def _format_to_read(name: str, format: str | None) -> Format:
+    check_readable(name)
     if not os.path.exists(name):  # checked first, as the clearer error
         raise CircuitError(f"cannot read {printable(name)}: there is no such file")
     return format_of(name, format, "read")

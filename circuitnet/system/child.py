@@ -12,9 +12,11 @@ import operator
 import os
 import pickle
 import shutil
+import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -69,10 +71,14 @@ def run_child(command: Sequence[str], data: bytes, seconds: float, what: str) ->
     return output
 
 
-def _start(command: Sequence[str], errors: int, what: str) -> subprocess.Popen[bytes]:
+def _start(
+    command: Sequence[str], errors: int, what: str, *, is_leader: bool = False
+) -> subprocess.Popen[bytes]:
     pipe = subprocess.PIPE
     try:
-        return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors)
+        return subprocess.Popen(
+            command, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=is_leader
+        )
     except OSError as error:
         raise CircuitError(f"cannot start {what}: {error.strerror}") from None
 
@@ -94,12 +100,18 @@ def call_in_child(function: Callable[..., T], *arguments: object, seconds: float
 
 
 class Worker:
-    """Calls a module's function in a child that is kept from call to call, to save starting it."""
+    """Calls a module's function in a child that is kept from call to call, to save starting it.
 
-    def __init__(self, function: Callable[[Any], object], what: str) -> None:
+    If the child `has_children` of its own, they end with it.
+    """
+
+    def __init__(
+        self, function: Callable[[Any], object], what: str, *, has_children: bool = False
+    ) -> None:
         serving = f"from {function.__module__} import {function.__name__} as function"
-        self._command = python(f"{serving}; from {__name__} import serve; serve(function)")
-        self._what = what
+        start = f"from {__name__} import serve; serve(function, {has_children})"
+        self._command = python(f"{serving}; {start}")
+        self._what, self._has_children = what, has_children
         self._child: subprocess.Popen[bytes] | None = None
         self._dismissed = False
         self._lock = threading.Lock()
@@ -110,14 +122,16 @@ class Worker:
             if self._dismissed:
                 raise Died(f"{self._what} was stopped")
             is_new = self._child is None
-            self._child = self._child or _start(self._command, subprocess.DEVNULL, self._what)
+            self._child = self._child or _start(
+                self._command, subprocess.DEVNULL, self._what, is_leader=self._has_children
+            )
             child, late = self._child, threading.Event()
         assert child.stdin is not None
         assert child.stdout is not None
 
         def stop() -> None:
             late.set()
-            child.kill()
+            self._kill(child)
 
         timer, answers = threading.Timer(min(seconds, threading.TIMEOUT_MAX), stop), []
         try:
@@ -148,7 +162,7 @@ class Worker:
         with self._lock:
             self._dismissed = True
             if self._child:
-                self._child.kill()
+                self._kill(self._child)
 
     def clear(self) -> None:
         """End the child, and wait for it."""
@@ -156,12 +170,32 @@ class Worker:
             child, self._child = self._child, None
         if child:
             with suppress(OSError), child:
-                child.kill()
+                self._kill(child)
             child.wait()
 
+    def _kill(self, child: subprocess.Popen[bytes]) -> None:
+        # Until the child has been waited for, its number cannot be another process's.
+        if self._has_children and child.returncode is None:
+            with suppress(OSError):
+                if sys.platform == "win32":
+                    command = [installed("taskkill") or "", "/F", "/T", "/PID", str(child.pid)]
+                    subprocess.run(command, capture_output=True, check=False)
+                else:
+                    os.killpg(child.pid, signal.SIGKILL)
+        child.kill()
 
-def serve(function: Callable[[Any], object]) -> None:
+
+def _end_with_parent(parent: int) -> None:
+    """A child that leads a session is not told when the terminal closes, so it keeps watch."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os.killpg(0, signal.SIGKILL)
+
+
+def serve(function: Callable[[Any], object], has_children: bool = False) -> None:
     """The child's side of the protocol. A reply is a result, and the text of any exception."""
+    if has_children and sys.platform != "win32":
+        threading.Thread(target=_end_with_parent, args=[os.getppid()], daemon=True).start()
     reply: tuple[object, str] = None, ""
     with suppress(EOFError):
         while True:

@@ -17,6 +17,7 @@ from typing import IO, Any
 
 from circuitnet.model.errors import CircuitError, Source
 from circuitnet.model.limits import limits
+from circuitnet.system.confinement import check_readable
 
 PathLike = str | os.PathLike[str]
 
@@ -72,6 +73,7 @@ def reading(path: PathLike, *, binary: bool = False, streamed: bool = False) -> 
 
     The size limit applies unless it is `streamed`.
     """
+    check_readable(path)
     try:
         status = os.stat(path)
         spare(status)

@@ -32,6 +32,8 @@ def test_the_examples_in_each_commands_help_work(cli, name):
     assert examples
     for file, circuit in [("xor.csv", "xor"), ("adder.csv", "full_adder")]:
         write(file, cli("table", circuit, "--csv").out)
+    for file in ("ada.v", "bob.cnet"):
+        cli("convert", "full_adder", file)
     flowers = [f"{n % 3 + n / 100},{n % 7 / 2},{'abc'[n % 3]}" for n in range(60)]
     write("iris.csv", "\n".join(["length,width,species", *flowers]))
     for example in examples:

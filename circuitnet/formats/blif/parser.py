@@ -15,6 +15,7 @@ from pathlib import Path
 from circuitnet.logic.sum_of_products import Cover, all_of
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, plural
 from circuitnet.model.neuron import Neuron
+from circuitnet.system.confinement import check_readable
 from circuitnet.system.files import read_source
 
 # A line number, the words of that line (the first without its dot), and the text below it up to the
@@ -69,6 +70,7 @@ def find_models(text: str, source: Source) -> dict[str, Model]:
 
 
 def _searched(path: str) -> Source:
+    check_readable(path)
     if not os.path.isfile(path):
         raise CircuitError(f"there is no file {path!r:.200} to search")
     return read_source(path)

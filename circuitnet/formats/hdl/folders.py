@@ -17,6 +17,7 @@ from circuitnet.formats.lookup import examples
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing
 from circuitnet.model.immutable import cached_property
+from circuitnet.system.confinement import confined, is_readable
 from circuitnet.system.files import reading
 
 _CIRCUIT = re.compile(r"^[ \t]*circuit[ \t]+(\w+)", re.MULTILINE)
@@ -29,7 +30,8 @@ class Folder:
         self.path = path
         self._files: dict[str, list[str]] = {}
         with suppress(OSError, ValueError):
-            for name in sorted(os.listdir(path)):
+            # Beside a student's one file lie those of others, which are none of its parts.
+            for name in sorted(os.listdir(path)) if is_readable(path) else ():
                 self._files.setdefault(name.casefold(), []).append(name)
 
     def file(self, name: str) -> Path | None:
@@ -59,7 +61,7 @@ class Folder:
     @cached_property
     def _circuits(self) -> dict[str, list[Path]]:
         found: dict[str, list[Path]] = {}
-        for path in filter(Path.is_file, self._with_suffix(".cnet")):
+        for path in filter(is_readable, filter(Path.is_file, self._with_suffix(".cnet"))):
             with reading(path) as file:
                 for name in dict.fromkeys(_CIRCUIT.findall(file.read())):
                     found.setdefault(name, []).append(path)
@@ -73,14 +75,17 @@ class Folder:
 @cache
 def shipped_folder() -> Folder:
     """The course's chips, as `.cnet` circuits."""
-    return Folder(examples()["hack/cpu"].parent)
+    with confined(None):
+        folder = Folder(examples()["hack/cpu"].parent)
+        folder.names()  # which reads its files now, whatever bounds are in force later
+    return folder
 
 
 def shipped_chip(name: str) -> Circuit | None:
     """The course's chip of this name, if circuitnet ships one."""
-    folder = shipped_folder()
-    path = folder.chip(name)
-    return _circuits_in(path).get(name) if path else None
+    with confined(None):
+        path = shipped_folder().chip(name)
+        return _circuits_in(path).get(name) if path else None
 
 
 @cache

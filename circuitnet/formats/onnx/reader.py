@@ -33,6 +33,7 @@ from circuitnet.model.errors import CircuitError, Problem, Source, plural, print
 from circuitnet.model.limits import limits
 from circuitnet.model.netlist import Netlist
 from circuitnet.model.values import Array
+from circuitnet.system.confinement import check_readable
 from circuitnet.system.extras import require
 from circuitnet.system.files import PathLike, reading
 
@@ -142,6 +143,7 @@ class _Walk:
                     folder
                 ):
                     raise CircuitError(f"its data is in {location!r}, outside the model's folder")
+                check_readable(folder / location)
             array: Array = onnx.numpy_helper.to_array(tensor, str(folder))
         return array
 

@@ -23,6 +23,7 @@ from typing import Any, NamedTuple, NoReturn
 from circuitnet.formats.cells.library import POWER_PINS
 from circuitnet.formats.cells.physical import BY_POSITION
 from circuitnet.formats.verilog.declared_types import Types, needs_types
+from circuitnet.formats.verilog.file_access import without_outside_files
 from circuitnet.formats.verilog.identifiers import escape
 from circuitnet.formats.verilog.project import Project
 from circuitnet.formats.verilog.rewriting import HERE, PRIORITY, Edit, edited, with_floating_wire
@@ -30,7 +31,7 @@ from circuitnet.formats.verilog.scanning import Definition, File, Scan
 from circuitnet.formats.yosys.design import why_undefined
 from circuitnet.formats.yosys.json_netlist import PULL, read_modules
 from circuitnet.formats.yosys.modules import Module
-from circuitnet.formats.yosys.program import MERGE_EQUAL_MODULES, run_yosys
+from circuitnet.formats.yosys.program import MERGE_EQUAL_MODULES, can_confine, run_yosys
 from circuitnet.model.errors import (
     CircuitError,
     CircuitWarning,
@@ -41,6 +42,7 @@ from circuitnet.model.errors import (
     printable,
 )
 from circuitnet.model.limits import limits
+from circuitnet.system.confinement import is_confined
 from circuitnet.system.deadline import OutOfTime
 from circuitnet.system.files import extension_of, read_source
 
@@ -263,7 +265,14 @@ class _Job:
     def _copy(self, source: Source, text: str) -> None:
         self.names.append(_name(len(self.names), source))
         self.sources.append(source)
+        text = self._harmless(text, source)
         (self.folder / self.names[-1]).write_text(text + "\n", "utf-8", "replace", newline="")
+
+    def _harmless(self, text: str, source: Source) -> str:
+        """Where Yosys should be confined but cannot be, take away the text's means to get out."""
+        if is_confined() and not can_confine():
+            return without_outside_files(text, source, _FOLDERS_DEEP)
+        return text
 
     def _try_macros(self) -> None:
         """Macros that use macros can double without end, so time a run that only parses."""
@@ -278,7 +287,7 @@ class _Job:
 
     def _yosys(self, commands: list[str], seconds: float) -> str | None:
         try:
-            return run_yosys(commands, self.folder, seconds)
+            return run_yosys(commands, self.folder, seconds, self.scratch)
         except OutOfTime as error:
             raise OutOfTime(f"{error} (circuitnet.limits.verilog_seconds)") from None
 
@@ -361,7 +370,8 @@ class _Job:
         for folder in Path(name).parents:  # also those that the name goes into and out of again
             if (way := Path(os.path.normpath(self.folder / folder))).is_relative_to(self.scratch):
                 way.mkdir(parents=True, exist_ok=True)
-        target.write_text(read_source(path).text, "utf-8")
+        source = read_source(path)
+        target.write_text(self._harmless(source.text, source), "utf-8")
         return True
 
     def _add_stub(self, name: str) -> bool:

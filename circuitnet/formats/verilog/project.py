@@ -14,6 +14,7 @@ from circuitnet.formats.cells.library import Library
 from circuitnet.formats.verilog.scanning import blank
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, printable
 from circuitnet.model.limits import limits
+from circuitnet.system.confinement import check_readable, is_confined
 from circuitnet.system.files import PathLike, extension_of, read_source
 
 _IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_$]*")
@@ -35,6 +36,7 @@ class Project:
 
     def add(self, path: str, depth: int = 0) -> None:
         """Add a file, all the Verilog in and below a folder, or all that a `.f` list names."""
+        check_readable(path)
         if os.path.isdir(path):
             self._add_folder(path)
         elif extension_of(path) == "f":
@@ -89,7 +91,8 @@ class Project:
 
     def _add_list(self, source: Source, depth: int) -> None:
         def path(word: str) -> str:
-            word = os.path.expandvars(re.sub(r"\$\((\w+)\)", r"${\1}", word))
+            if not is_confined():  # or an error would show a stranger the variable's value
+                word = os.path.expandvars(re.sub(r"\$\((\w+)\)", r"${\1}", word))
             beside = os.path.join(os.path.dirname(source.name), word)
             return word if os.path.exists(word) and not os.path.exists(beside) else beside
 

@@ -16,6 +16,7 @@ from circuitnet.formats.common.named_netlist import warn_of_loops
 from circuitnet.formats.yosys.building import Builder, is_built_in
 from circuitnet.formats.yosys.modules import PRIMITIVES, Cell, Module
 from circuitnet.formats.yosys.ports import Part, Pin
+from circuitnet.formats.yosys.written import note_written
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import (
     CircuitError,
@@ -98,6 +99,7 @@ class Design:
                 message = why_undefined(kind, self.modules, self.library)
                 problems.add(Problem(message, cell.source, cell.line))
         problems.check()
+        note_written(module)
         builder = Builder(module, parts)
         part = builder.build(is_top)
         self._undriven += builder.undriven

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from circuitnet.formats.api import FORMATS
-from circuitnet.formats.hdl.folders import Folder
+from circuitnet.formats.hdl.folders import Folder, shipped_chip
 from circuitnet.formats.hdl.reader import NotBuilt, load_chip
+from circuitnet.formats.yosys.written import noting_written
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing
+from circuitnet.system.confinement import Bounds, check_readable, confined
 from circuitnet.testing.discovery import visible_folders
+from circuitnet.testing.primitives import refusal, refusal_of_work
+from circuitnet.testing.results import Result
 
 PROGRAMS = (".asm", ".hack")
 
@@ -27,15 +31,27 @@ class Chips:
 
     When grading, `place` is the subfolder in which a script's chip is expected. The search then
     tries that subfolder, then `folder`, then all subfolders. With `shipped_parts`, the chip's parts
-    come from circuitnet's own chips.
+    come from circuitnet's own chips. With `bounds`, the files are a student's, and read no others.
     """
 
     folder: Path
     place: Path | None = None
     shipped_parts: bool = False
+    bounds: Bounds | None = None
 
-    def chip(self, file: str) -> Circuit:
-        """The circuit that a name such as `Xor.hdl` stands for. A shipped one never stands in."""
+    def chip(self, file: str, only: Collection[str] | None) -> tuple[Circuit, Result | None]:
+        """The circuit that a name such as `Xor.hdl` stands for, and its failure under `only`."""
+        with confined(self.bounds), noting_written() as written:
+            circuit = self._load(file)
+        if only is None or self.bounds is None:
+            return circuit, refusal(circuit, only)
+        return circuit, refusal_of_work(circuit, only, self.bounds, written, self._is_lent)
+
+    def _is_lent(self, part: Circuit) -> bool:
+        return self.shipped_parts and shipped_chip(part.name) is part
+
+    def _load(self, file: str) -> Circuit:
+        """A shipped chip never stands in for a missing one."""
         written = PureWindowsPath(file)  # which takes either slash
         name, suffix = written.stem, written.suffix.lower()
         if suffix not in (".hdl", ".cnet"):
@@ -55,7 +71,11 @@ class Chips:
     def program(self, file: str) -> Path:
         """The file that a name such as `Mult.asm` stands for."""
         written = PureWindowsPath(file)
-        if not (found := self._search(written, lambda folder: folder.file(written.name))):
+        with confined(self.bounds):
+            found = self._search(written, lambda folder: folder.file(written.name))
+            for path in found:
+                check_readable(path)
+        if not found:
             raise Missing(f"there is no {written.name} in {self.folder}")
         if len(found) > 1:
             files = listing(map(str, found))
@@ -66,6 +86,7 @@ class Chips:
         self, written: PureWindowsPath, within: Callable[[Folder], Path | None]
     ) -> list[Path]:
         """The first file that `within` finds nearby, or else all that it finds in subfolders."""
+        check_readable(self.folder)
         near = [self.folder.joinpath(*written.parent.parts)]
         if self.place is not None:
             near = [self.folder / self.place, self.folder]

@@ -25,7 +25,6 @@ from circuitnet.model.errors import CircuitError, Problem, Source, plural
 from circuitnet.model.limits import limits
 from circuitnet.simulation.simulator import Simulator
 from circuitnet.system.files import read_source
-from circuitnet.testing.primitives import refusal
 from circuitnet.testing.results import Result
 from circuitnet.testing.scripts import rows
 from circuitnet.testing.scripts.chips import PROGRAMS, Chips, Missing
@@ -138,8 +137,8 @@ class Script:
         if file.lower().endswith(PROGRAMS):
             self._loaded = ProgramTestBench(Computer(self._chips.program(file)))
         else:
-            self.circuit = self._chips.chip(file)
-            if refused := refusal(self.circuit, self._allowed_gates):
+            self.circuit, refused = self._chips.chip(file, self._allowed_gates)
+            if refused:
                 raise ScriptFailure(*refused.failures)
             self._loaded = TestBench(Simulator(self.circuit).in_codes())
         self._columns = [(c, self._loaded.width(c.variable)) for c, _ in self._columns]

@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import circuitnet as cn
+from circuitnet.system.confinement import Bounds, confined
 
 onnx, onnxruntime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
 input_bits = pytest.importorskip("circuitnet.formats.onnx").input_bits
@@ -272,6 +273,8 @@ def test_external_data_is_read_only_from_the_folder_of_the_model(tmp_path):
     path.parent.mkdir()
     onnx.save(model, path, save_as_external_data=True, location="weights", size_threshold=100)
     assert cn.load(path).neurons == inline.neurons
+    with confined(Bounds(path)), pytest.raises(cn.CircuitError, match="outside the submission"):
+        cn.load(path)
     outside = (path.parent / "weights").rename(tmp_path / "weights")
     with pytest.raises(cn.CircuitError, match=r"tensor 'c1'.*weights"):
         cn.load(path)
