@@ -8,12 +8,8 @@ from collections.abc import Container, Iterable
 import click
 
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.encodings import Encoding, Listed, Steps
 from circuitnet.model.errors import CircuitError
-from circuitnet.model.numbers import read_value
 from circuitnet.simulation.output.radix import RADIXES
-
-_DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 top = click.option("--top", metavar="NAME", help="Use this circuit of the file, not the last one.")
 probe = click.option(
@@ -96,27 +92,6 @@ def split_inputs(values: Iterable[str], with_values: Container[str] = ()) -> dic
             raise CircuitError(f"input {name!r} is given twice")
         texts[name] = value
     return texts
-
-
-def read_input(text: str, name: str, encoding: Encoding | None) -> int | float | str:
-    """One value: an integer, or what the port's `values` ask for, which will check it."""
-    if isinstance(encoding, Listed) and encoding.has_labels:
-        from circuitnet.formats.csv.port_values import label_of
-
-        return label_of(text.strip(), encoding)
-    if isinstance(encoding, Listed | Steps) and not re.fullmatch(
-        r"[-+]?(0|[1-9][0-9]*|0[xb].*)", text
-    ):
-        return float(text) if _DECIMAL.fullmatch(text) else text
-    return read_value(text, f"input {name!r}")
-
-
-def read_inputs(values: Iterable[str], circuit: Circuit) -> dict[str, int | float | str]:
-    """The values in `name=value` arguments."""
-    texts = split_inputs(values, circuit.encodings)
-    return {
-        name: read_input(text, name, circuit.encodings.get(name)) for name, text in texts.items()
-    }
 
 
 def check_timeout(timeout: float) -> None:

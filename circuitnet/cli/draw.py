@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from circuitnet.cli import arguments, loading
+from circuitnet.cli.given_inputs import read_inputs
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.controls import Element
 from circuitnet.system.files import sparing_inputs
@@ -91,7 +92,7 @@ def command(
     timed = arguments.with_timing(circuit, delays=delays)
     if options["critical_path"] and delays is not None:
         options["critical_path"] = _slowest_path(circuit, delays, timed)
-    draw(timed, arguments.read_inputs(values, timed) or None, **options).save(output)
+    draw(timed, read_inputs(values, timed) or None, **options).save(output)
 
 
 def _slowest_path(circuit: Circuit, delays: int | dict[str, int], timed: Circuit) -> list[str]:

@@ -1,24 +1,26 @@
-"""The `name=value` arguments of `circuitnet run`, where a value can also be a list: `s=1,0,1`."""
+"""The `name=value` arguments of `circuitnet run` and `draw`.
+
+A value is spelled as a cell of a table is. For `run` it can also be a list: `s=1,0,1`.
+"""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from circuitnet.cli import arguments
+from circuitnet.formats.csv.cells import read_partly_known
+from circuitnet.formats.csv.port_values import read_one
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.encodings import Listed
 from circuitnet.model.errors import CircuitError
-from circuitnet.model.numbers import read_value
 from circuitnet.model.values import unsigned, unsigned_type
 from circuitnet.simulation.partial import Partial
 from circuitnet.simulation.streams import InputRows
 
 Given = int | Partial
-_PARTLY_UNKNOWN = re.compile(r"x|0b[01_]*x[01x_]*|0x[0-9a-f_]*x[0-9a-fx_]*")
 
 
 def split_values(values: Sequence[str], circuit: Circuit | None = None) -> dict[str, list[str]]:
@@ -32,25 +34,29 @@ def split_values(values: Sequence[str], circuit: Circuit | None = None) -> dict[
     }
 
 
+def read_inputs(values: Sequence[str], circuit: Circuit) -> dict[str, int | float | str]:
+    """The values in `name=value` arguments, none of which may be unknown."""
+    found = {}
+    for name, text in arguments.split_inputs(values, circuit.encodings).items():
+        value = read_one(text, circuit.encodings.get(name), f"input {name!r}")
+        if value is None:
+            raise CircuitError(f"input {name!r} is {text[:60]!r}, but needs a value")
+        found[name] = value
+    return found
+
+
 def read_given(text: str, name: str, circuit: Circuit, unknowns: bool) -> Given:
     """One code. It may be `x`, or have `x` for some of its binary or hexadecimal digits."""
-    what, spelled, width = f"input {name!r}", text.strip().lower(), circuit.inputs[name]
-    encoding = circuit.encodings.get(name)
-    if encoding and text.strip() != "x":
-        return int(encoding.encode(arguments.read_input(text, name, encoding), width, what))
-    if not _PARTLY_UNKNOWN.fullmatch(spelled):
-        return unsigned(read_value(text, what), width, what)
+    what, width, encoding = f"input {name!r}", circuit.inputs[name], circuit.encodings.get(name)
+    bits = None if encoding else read_partly_known(text, what)
+    if not bits and (value := read_one(text, encoding, what)) is not None:
+        if encoding:
+            return int(encoding.encode(value, width, what))
+        return unsigned(int(value), width, what)
     if not unknowns:
         raise CircuitError(f"{what} is {text[:60]!r}; add --unknowns to follow unknown values")
-    everything = (1 << width) - 1
-    if spelled == "x":
-        return Partial(0, everything)
-    prefix, digits = spelled[:2], spelled[2:]
-    least, most = (
-        read_value(prefix + digits.replace("x", digit), what)
-        for digit in ("0", "1" if prefix == "0b" else "f")
-    )
-    return Partial(unsigned(least, width, what), (least ^ most) & everything)
+    ones, unknown = bits or (0, -1)
+    return Partial(unsigned(ones, width, what), unknown & (1 << width) - 1)
 
 
 def listed_rows(lists: Mapping[str, Sequence[Given]], widths: Mapping[str, int]) -> InputRows:

@@ -255,6 +255,7 @@ class Listed(Encoding):
     """A list of numbers or of labels, whose codes count from 0. Any other value is an error.
 
     If any item is text, all are labels. `x` and `-` cannot be labels, since they mean "unknown".
+    Tables and the command line read them as the labels `(x)` and `(-)`, where those are listed.
 
     >>> import circuitnet as cn
     >>> cn.Listed(["cat", "dog"]).encode(["dog", "dog", "cat"], 1).tolist()
@@ -391,6 +392,11 @@ def check_port(title: str, widths: Mapping[str, int], name: str, encoding: Encod
     encoding.check(widths[name], f"port {name!r}")
 
 
+def label_for(text: str) -> str:
+    """The label that stands for a text: itself, but `(x)` and `(-)` for the marks of an unknown."""
+    return f"({text})" if text in ("x", "-") else text
+
+
 def _number(item: Any) -> int | float:
     """A finite number, as an int if it is whole."""
     if not isinstance(item, Real | Decimal | np.bool_):
@@ -411,8 +417,11 @@ def _text(item: Any) -> str:
 
 def _label(item: Any) -> str:
     label = _text(item)
-    if label in ("x", "-"):
-        raise CircuitError(f"{label!r} cannot be a label, since it means a value that is unknown")
+    if label != label_for(label):
+        raise CircuitError(
+            f"{label!r} cannot be a label, since it means a value that is unknown;"
+            f' list "{label_for(label)}", which a table may then spell as {label}'
+        )
     if not label or label != label.strip() or any(c < " " or "\x7f" <= c <= "\x9f" for c in label):
         raise CircuitError(
             f"a label is one line of text, with no space at either end, unlike {label!r:.60}"

@@ -197,6 +197,11 @@ def test_x_is_read_as_the_label_that_was_learned(learn, cli):
     learn(csv("square,mass,winner", rows), *QUICK)
     Path("new.csv").write_text("square,mass,winner\nx,1,x\no,5,o\nb,5,x\n")
     assert "2 passed, 1 failed" in cli("test", "m.cnet", "--vectors", "new.csv").out
+    assert cli("run", "m.cnet", "square=x", "mass=1").out == "winner=(x)\n"
+    assert cli("run", "m.cnet", "--vectors", "new.csv", "-o", "out.csv").status == 0
+    cells = Path("out.csv").read_text().splitlines()[1].split(",")
+    assert cells[0] == cells[2] == "(x)"
+    assert "3 passed, 0 failed" in cli("test", "m.cnet", "--vectors", "out.csv").out
 
 
 def test_classes_with_decimals_stay_numbers(learn, cli):

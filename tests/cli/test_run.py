@@ -2,6 +2,7 @@ import io
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -70,3 +71,18 @@ def test_unbuffered_output_that_is_cut_short_is_an_error(command, tmp_path):
         words = [sys.executable, "-uBc", code, *command.split()]
         done = subprocess.run(words, stdout=file, stderr=subprocess.PIPE, text=True)
     assert (done.returncode, done.stderr) == (2, "cannot write the results: File too large\n")
+
+
+@pytest.mark.parametrize(
+    "values", ["", "values s = signed", "values s = 0, 1", "values s = 0 to 3"]
+)
+@pytest.mark.parametrize("cell", ["TRUE", "no", "1.0", "'1", "1e0", "0b1", "x", "X", "-", "on", ""])
+@pytest.mark.parametrize("options", [(), ("--unknowns",)])
+def test_a_value_is_read_as_a_cell_of_a_table_is(cli, values, cell, options):
+    Path("c.cnet").write_text(f"circuit c(s[2], t) -> y[2]\n{values}\ny = s\n")
+    Path("t.csv").write_text(f"s,t\n0,0\n{cell},0\n")
+    table = cli("run", "c.cnet", "--vectors", "t.csv", *options)
+    listed = cli("run", "c.cnet", f"s=0,{cell}", "t=0", *options)
+    is_refused = cell in ("on", "") or (cell in ("x", "X", "-") and not options)
+    assert listed.status == table.status == 2 * is_refused
+    assert is_refused or listed.out == table.out

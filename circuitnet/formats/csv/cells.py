@@ -25,6 +25,7 @@ _MISSING = frozenset({"", "-", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"})
 SURE_DIGITS = 640  # the lowest value that Python's limit on digits in `int(text)` can have
 _WORDS = {"true": 1, "false": 0, "yes": 1, "no": 0} | dict.fromkeys(UNCHECKED)
 _FLOAT = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|\.[0-9]+)(e[+-]?[0-9]{1,4})?")
+_PARTLY_KNOWN = re.compile(r"0b[01_]*x[01x_]*|0x[0-9a-f_]*x[0-9a-fx_]*")
 _GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2}([,. '\xa0\u202f’])[0-9]{3}(\1[0-9]{3})*")  # noqa: RUF001
 
 
@@ -32,21 +33,37 @@ def read_cell(cell: str, delimiter: str, what: str = "the cell") -> int | None:
     """The cell's integer, or None for `x` and `-`."""
     if cell.isascii() and cell.isdigit() and cell[0] != "0" and len(cell) <= SURE_DIGITS:
         return int(cell)
-    text = cell.strip().removeprefix("'").replace("−", "-")
-    if not text:
-        raise CircuitError(f"{what} is empty")
-    if (word := text.lower()) in _WORDS:
-        return _WORDS[word]
-    if re.fullmatch(r"0[01]+", text):  # if 011 is binary, a 10 in the same column is not ten
+    if re.fullmatch(r"0[01]+", text := _bare(cell)):  # if 011 is binary, a 10 below it is not ten
         raise CircuitError(
             f"{what} is {text[:40]}, which could be binary or decimal;"
             " start binary values with 0b, and decimal ones without zeros"
         )
+    return read_integer(cell, delimiter, what)
+
+
+def read_integer(cell: str, delimiter: str, what: str) -> int | None:
+    """As `read_cell`, for a value that is in no column, so that `01` is in no doubt."""
+    if not (text := _bare(cell)):
+        raise CircuitError(f"{what} is empty")
+    if (word := text.lower()) in _WORDS:
+        return _WORDS[word]
     if (grouped := _GROUPED.fullmatch(text)) and (digits := _ungroup(grouped, delimiter, what)):
         text = digits
     elif _FLOAT.fullmatch(word) and not word.lstrip("+-").isdigit():
         return _from_float(text, what)
     return read_value(text, what)
+
+
+def read_partly_known(cell: str, what: str) -> tuple[int, int] | None:
+    """The bits that are 1 and those that are unknown, if the cell is like `0b1x0x` or `0xx7`."""
+    if not _PARTLY_KNOWN.fullmatch(text := _bare(cell).lower()):
+        return None
+    prefix, digits = text[:2], text[2:]
+    least, most = (
+        read_value(prefix + digits.replace("x", digit), what)
+        for digit in ("0", "1" if prefix == "0b" else "f")
+    )
+    return least, least ^ most
 
 
 def is_number(cell: str, delimiter: str) -> bool:
@@ -72,6 +89,10 @@ def column_of(values: Sequence[int]) -> Array:
     if least >= -(2**63) and most < 2**63:
         return np.array(values, np.int64)
     return np.array(values, np.uint64 if least >= 0 and most < 2**64 else object)
+
+
+def _bare(cell: str) -> str:
+    return cell.strip().removeprefix("'").replace("−", "-")
 
 
 def _ungroup(grouped: re.Match[str], delimiter: str, what: str) -> str | None:

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from circuitnet.formats.csv.cells import UNCHECKED, as_label, is_missing
-from circuitnet.formats.csv.decimals import Marks, combined, distinct, read_decimals
+from circuitnet.formats.csv.cells import UNCHECKED, as_label, is_missing, read_integer
+from circuitnet.formats.csv.decimals import Marks, cell_array, combined, distinct, read_decimals
 from circuitnet.formats.csv.reader import TableReader
-from circuitnet.model.encodings import BadValue, Encoding, Listed, Steps
-from circuitnet.model.errors import Problems
+from circuitnet.model.encodings import BadValue, Encoding, Listed, Steps, label_for
+from circuitnet.model.errors import CircuitError, Problems
 from circuitnet.model.values import Array, unsigned_type
 
 
@@ -23,14 +23,32 @@ def is_read_as_text(encoding: Encoding | None) -> bool:
 
 def label_of(text: str, listed: Listed) -> str:
     """The label that a text means, if any. Case is ignored unless it decides."""
-    if text in UNCHECKED and repr(text) in listed.codes:  # A classifier lists its `x` as `'x'`.
-        return repr(text)
-    for spelling in (text.removeprefix("'"), text, as_label(text)):
+    for spelling in map(label_for, (text.removeprefix("'"), text, as_label(text))):
         if spelling in listed.codes:
             return spelling
     folded = as_label(text).casefold()
     alike = [label for label in listed.texts if as_label(label).casefold() == folded]
     return alike[0] if len(alike) == 1 and text not in UNCHECKED else text
+
+
+def read_one(text: str, encoding: Encoding | None, what: str) -> int | float | str | None:
+    """A value outside any table, spelled as a cell between commas may be. None is `x` or `-`.
+
+    Text that is no value of the port is returned, for the encoding to refuse in its own words.
+    """
+    text = text.strip()
+    if not is_read_as_text(encoding):
+        return read_integer(text, ",", what)
+    if isinstance(encoding, Listed) and encoding.has_labels:
+        if (label := label_of(text, encoding)) in encoding.codes:
+            return label
+    else:
+        read = read_decimals(cell_array([text.encode(errors="replace") or b" "]), marks := Marks())
+        if fault := read.settle(marks, marks, ","):
+            raise CircuitError(f"{what} is {text}, {fault[1]}")
+        if not np.isnan(number := float(read.numbers[0])):
+            return int(number) if number.is_integer() and abs(number) < 2**53 else number
+    return None if text in UNCHECKED else text
 
 
 class PortValues:

@@ -23,7 +23,7 @@ from typing import Any
 import numpy as np
 
 from circuitnet.learn.classifier.table import NUMBER, Table, is_missing
-from circuitnet.model.encodings import MOST_STEP_BITS, BadValue, Listed, Steps
+from circuitnet.model.encodings import MOST_STEP_BITS, BadValue, Listed, Steps, label_for
 from circuitnet.model.errors import CircuitError, listing
 from circuitnet.model.values import Array
 
@@ -53,15 +53,15 @@ class Port:
 
 
 def listed_port(name: str, items: Sequence[Any]) -> Port:
-    """A port for these labels. One that a `.cnet` file cannot hold as it is gets quotes."""
+    """A port for these labels. One that a `.cnet` file cannot hold as it is gets another."""
     width = max(1, (len(items) - 1).bit_length())
     try:
         return Port(name, width, Listed(items), tuple(items))
     except CircuitError:
-        texts = [str(item).strip() for item in items]
+        texts = [label_for(str(item).strip()) for item in items]
         usable = len(set(texts)) == len(texts)
         labels = [
-            text if usable and text.isprintable() and text not in ("x", "-") else repr(item)
+            text if usable and text.isprintable() else repr(item)
             for text, item in zip(texts, items, strict=True)
         ]
         return Port(name, width, Listed(labels), tuple(items))

@@ -27,7 +27,7 @@ def test_each_kind_of_column_gets_its_kind_of_port():
         "sign": cn.Steps(-1, 1),
         "floor": cn.Steps(-2, 5),
         "town": cn.Listed(["Lima", "Oslo", "Pune"]),
-        "cap": cn.Listed(["b", "c", "'x'"]),
+        "cap": cn.Listed(["b", "c", "(x)"]),
         "y": cn.Steps(7.5, 15),
         "y_label": cn.Listed([0, 1]),
     }
