@@ -45,6 +45,9 @@ _HOMES = {
     "transforms.regrouping": ["regroup"],
     "transforms.two_layer": ["two_layer"],
     "analysis.equivalence.api": ["Verdict", "equivalent"],
+    "analysis.minimization": ["minimize"],
+    "formats.equations": ["Equations"],
+    "diagrams.karnaugh": ["KarnaughMaps", "karnaugh"],
     "analysis.switching": ["activity"],
     "analysis.area": ["cell_area", "cell_counts"],
     "analysis.paths": ["critical_path"],
@@ -64,17 +67,21 @@ if TYPE_CHECKING:
     from circuitnet.analysis.area import cell_counts as cell_counts
     from circuitnet.analysis.equivalence.api import Verdict as Verdict
     from circuitnet.analysis.equivalence.api import equivalent as equivalent
+    from circuitnet.analysis.minimization import minimize as minimize
     from circuitnet.analysis.paths import critical_path as critical_path
     from circuitnet.analysis.sweeps import sweep as sweep
     from circuitnet.analysis.switching import activity as activity
     from circuitnet.builders.networks import from_layers as from_layers
     from circuitnet.diagrams.diagram import Diagram as Diagram
     from circuitnet.diagrams.diagram import draw as draw
+    from circuitnet.diagrams.karnaugh import KarnaughMaps as KarnaughMaps
+    from circuitnet.diagrams.karnaugh import karnaugh as karnaugh
     from circuitnet.diagrams.waves import Waves as Waves
     from circuitnet.diagrams.waves import waves as waves
     from circuitnet.formats.api import load as load
     from circuitnet.formats.api import parse as parse
     from circuitnet.formats.api import save as save
+    from circuitnet.formats.equations import Equations as Equations
     from circuitnet.formats.graphs import from_networkx as from_networkx
     from circuitnet.formats.graphs import to_networkx as to_networkx
     from circuitnet.formats.lookup import example as example

@@ -29,6 +29,7 @@ NAMES = (
     "test",
     "grade",
     "convert",
+    "minimize",
     "equiv",
     "learn",
     "computer",

@@ -29,7 +29,9 @@ from circuitnet.formats.common.bit_ports import (
     range_comments,
 )
 from circuitnet.formats.common.renaming import in_ascii, port_bits, replace_unfit
-from circuitnet.logic.collapse import covers_of
+from circuitnet.logic.collapse import Cones, covers_of
+from circuitnet.logic.minimal_covers import is_narrow
+from circuitnet.logic.minimization import size_of
 from circuitnet.logic.sum_of_products import Cover, Cube, all_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import (
@@ -296,7 +298,7 @@ def _marked(cells: NDArray[np.uint8], marks: bytes) -> tuple[NDArray[np.intp], .
 def write(circuit: Circuit) -> str:
     """The text of a `.pla` file."""
     circuit.refuse_clocked("a PLA cannot hold it; BLIF, AIGER and .bench can")
-    ones = covers_of(circuit, circuit.output_nodes.nodes.tolist(), inverted=False)
+    ones = _on_sets(circuit)
     users: defaultdict[tuple[Cube, str], list[int]] = defaultdict(list)
     for mark, covers in (("1", ones), ("-", _dont_cares(circuit))):
         for output, cover in enumerate(covers):
@@ -318,6 +320,16 @@ def write(circuit: Circuit) -> str:
             row[len(inputs) + 1 + at] = ord(mark)
         lines.append(row.decode())
     return "\n".join([*lines, ".e\n"])
+
+
+def _on_sets(circuit: Circuit) -> list[Cover]:
+    """A cover of each output bit. Logic that has been minimised keeps its own terms."""
+    cones, nodes = Cones(circuit), circuit.output_nodes.nodes.tolist()
+    collapsed = cones.covers(nodes, inverted=False)
+    # A third layer may be the inverters of a NAND-NAND circuit.
+    if circuit.depth > 3 or not all(is_narrow(cones.support(node)) for node in nodes):
+        return collapsed
+    return min(collapsed, cones.as_written(nodes) or collapsed, key=size_of)
 
 
 def _dont_cares(circuit: Circuit) -> list[Cover]:

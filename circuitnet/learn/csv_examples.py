@@ -16,12 +16,11 @@ from pathlib import Path
 
 import numpy as np
 
-from circuitnet.formats.csv import locate
 from circuitnet.formats.csv.cells import UNCHECKED, column_of, is_number, read_cell
 from circuitnet.formats.csv.columns import Column, Columns, read_columns
 from circuitnet.formats.csv.decimals import distinct
 from circuitnet.learn.examples import Examples, examples_of
-from circuitnet.model.errors import CircuitError, Problem, Problems, listing, suggest
+from circuitnet.model.errors import CircuitError, Problems, listing
 from circuitnet.model.values import Array
 from circuitnet.system.files import PathLike
 
@@ -52,8 +51,7 @@ class Table:
 
     def error(self, message: str, row: int | None = None) -> CircuitError:
         """An error at a row, or else at the header."""
-        line = self.read.header.line if row is None else int(self.read.lines[row])
-        return CircuitError(Problem(message, self.read.source, line))
+        return self.read.error(message, row)
 
 
 def read_table(
@@ -69,7 +67,7 @@ def read_table(
     truth table, and None decides that from the values.
     """
     read = read_columns(path, [*inputs, *outputs])
-    given, wanted = _named(read, inputs), _named(read, outputs)
+    given, wanted = read.named(inputs), read.named(outputs)
     if both := [column for column in given if column in wanted]:
         raise CircuitError(f"column {both[0].name!r} cannot be both input and output")
     rest = [column for column in read.columns if column not in given + wanted]
@@ -82,8 +80,7 @@ def read_table(
     wanted = wanted or _default_output(rest, given, is_measured)
     rest = [] if given else [column for column in rest if column not in wanted]
     if not wanted or not given + rest:
-        raise _at_header(
-            read,
+        raise read.error(
             f"no column is left for the {'inputs' if wanted else 'output'}: the columns are"
             f" {listing(read.header.names)} (commas, semicolons or tabs separate them)",
         )
@@ -100,7 +97,7 @@ def read_table(
     names = [column.name for column in features + wanted]
     if len(set(names)) < len(names):
         twice = next(name for name in names if names.count(name) > 1)
-        raise _at_header(read, f"two columns are named {twice!r}; rename one")
+        raise read.error(f"two columns are named {twice!r}; rename one")
     name = "learned" if path == "-" else re.sub(r"\W+", "_", Path(path).stem)
     reasons = {column.name: left_out[column] for column in read.columns if column in left_out}
     return Table(read, name, features, wanted, {} if given and outputs else reasons, is_measured)
@@ -161,24 +158,6 @@ def _exact_values(table: Table, column: Column) -> tuple[Array, Array]:
             problems.add(str(error), int(table.read.lines[row]))
     problems.check()
     return column_of(numbers)[which], is_open
-
-
-def _at_header(read: Columns, message: str) -> CircuitError:
-    return CircuitError(Problem(message, read.source, read.header.line))
-
-
-def _named(read: Columns, asked: Sequence[str]) -> list[Column]:
-    """Find the named columns. Text that is not a column's name is split at its commas."""
-    known = read.header.names
-    lists = ([text] if text in known else text.split(",") for text in asked)
-    names = list(dict.fromkeys(name for names in lists for name in names))
-    found = []
-    for name, column in zip(names, locate(names, known), strict=True):
-        if column is None:
-            hint = suggest(name, known) or f"; the columns are {listing(known)}"
-            raise _at_header(read, f"there is no column {name!r}{hint}")
-        found.append(read.columns[column])
-    return found
 
 
 def _default_output(

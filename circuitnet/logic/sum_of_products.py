@@ -2,11 +2,13 @@
 
 Each AND is called a cube, and the list of them a cover. `cover_of` finds a cover from a truth table
 by Minato and Morreale's method, whose result is irredundant: no cube, and no operand of a cube, can
-be left out. `all_of` gives the single neuron that computes a cube.
+be left out. That is quick at any width, but only `minimization` finds the fewest cubes. `all_of`
+gives the single neuron that computes a cube.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -24,17 +26,36 @@ class Cover:
     cubes: tuple[Cube, ...]
     inverted: bool = False
 
+    def renumbered(self, positions: Sequence[int]) -> Cover:
+        """The same cover, with operand `k` at `positions[k]`."""
+        moved = {(k, sign): (at, sign) for k, at in enumerate(positions) for sign in (False, True)}
+        cubes = tuple(tuple(map(moved.__getitem__, cube)) for cube in self.cubes)
+        return Cover(cubes, self.inverted)
+
+
+@dataclass(frozen=True)
+class PartialFunction:
+    """Two truth tables that have no row in common: where it is 1, and where it may be anything."""
+
+    inputs: int
+    ones: int
+    dont_cares: int = 0
+
+    def __invert__(self) -> PartialFunction:
+        zeros = (self.ones | self.dont_cares) ^ (1 << (1 << self.inputs)) - 1
+        return PartialFunction(self.inputs, zeros, self.dont_cares)
+
 
 @lru_cache(maxsize=4096)
-def cover_of(table: int, inputs: int, inverted: bool = True) -> Cover:
+def cover_of(table: int, inputs: int, inverted: bool = True, dont_cares: int = 0) -> Cover:
     """A short cover of the function whose value for the input combination `k` is bit `k`.
 
     Where `inverted` allows it and that is shorter, the cover is of the function's zeros.
     """
-    ones = _irredundant(table, table, inputs)[0]
+    ones = _irredundant(table, table | dont_cares, inputs)[0]
     if inverted:
-        others = table ^ (1 << (1 << inputs)) - 1
-        zeros = _irredundant(others, others, inputs)[0]
+        others = (~PartialFunction(inputs, table, dont_cares)).ones
+        zeros = _irredundant(others, others | dont_cares, inputs)[0]
         if sum(len(cube) > 1 for cube in zeros) < sum(len(cube) > 1 for cube in ones):
             return Cover(tuple(zeros), inverted=True)
     return Cover(tuple(ones))

@@ -114,4 +114,5 @@ def test_dont_cares_are_unknown_and_survive_writing(rows, followed, plain, tmp_p
         assert cn.truth_table(each)["o0"].tolist() == plain
     flat = cn.two_layer(circuit)
     assert flat.depth <= 2
-    assert cn.truth_table(flat)["o0"].tolist() == plain
+    made = cn.truth_table(flat)["o0"].tolist()
+    assert all(wanted in (None, bit) for wanted, bit in zip(followed, made, strict=True))

@@ -105,12 +105,12 @@ class Waves:
         return f"<Waves of {chart.title}: {plural(len(chart.lanes), 'signal')}, {rows}>"
 
 
-def picture_format(path: PathLike) -> str:
+def picture_format(path: PathLike, what: str = "a timing diagram") -> str:
     """The format that a file's name asks for."""
     format = os.path.splitext(path)[1][1:].lower()
     if format not in _FORMATS:
         raise CircuitError(
-            f"cannot write {os.fspath(path)}: a timing diagram's name ends in .svg, .png or .pdf"
+            f"cannot write {os.fspath(path)}: {what}'s name ends in .svg, .png or .pdf"
         )
     return format
 

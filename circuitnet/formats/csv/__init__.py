@@ -4,6 +4,7 @@
 `cells` defines what a cell means, and `grid` reads many at once with NumPy. `decimals` does all
 that for measurements. `vectors` matches the columns to a circuit's ports, with `port_values` for
 those that have `values`, and `columns` works out for itself what each column holds.
+`truth_tables` makes a circuit of a table.
 """
 
 from circuitnet.formats.csv.columns import Column, Columns, read_columns

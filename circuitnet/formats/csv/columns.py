@@ -8,16 +8,16 @@ hide the mistake. It has a `problem`, which matters only to a caller that uses t
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from circuitnet.formats.csv.cells import UNCHECKED, as_label, is_missing
 from circuitnet.formats.csv.decimals import Decimals, Marks, combined, distinct, read_decimals
-from circuitnet.formats.csv.header import Header
+from circuitnet.formats.csv.header import Header, locate
 from circuitnet.formats.csv.reader import open_table
-from circuitnet.model.errors import CircuitError, Problem, Source
+from circuitnet.model.errors import CircuitError, Problem, Source, listing, suggest
 from circuitnet.model.immutable import cached_property
 from circuitnet.model.values import Array
 from circuitnet.system.files import PathLike
@@ -57,6 +57,24 @@ class Columns:
     header: Header
     source: Source
 
+    def error(self, message: str, row: int | None = None) -> CircuitError:
+        """An error at a row, or else at the header."""
+        line = self.header.line if row is None else int(self.lines[row])
+        return CircuitError(Problem(message, self.source, line))
+
+    def named(self, asked: Sequence[str]) -> list[Column]:
+        """Find the named columns. Text that is not a column's name is split at its commas."""
+        known = self.header.names
+        lists = ([text] if text in known else text.split(",") for text in asked)
+        names = list(dict.fromkeys(name for names in lists for name in names))
+        found = []
+        for name, column in zip(names, locate(names, known), strict=True):
+            if column is None:
+                hint = suggest(name, known) or f"; the columns are {listing(known)}"
+                raise self.error(f"there is no column {name!r}{hint}")
+            found.append(self.columns[column])
+        return found
+
     def check(self, column: Column, *, complete: bool = True) -> None:
         """Raise a column's `problem` or, if it must be `complete`, name its missing cells."""
         if column.problem:
@@ -66,7 +84,7 @@ class Columns:
             cell = column.labels[rows[0]]
             shown = repr(cell) if cell else "empty"
             message = f"column {column.name!r:.60} is {shown}{more}, but needs a value"
-            raise CircuitError(Problem(message, self.source, int(self.lines[rows[0]])))
+            raise self.error(message, rows[0])
 
 
 def read_columns(path: PathLike, expected: Collection[str] = ()) -> Columns:
