@@ -17,11 +17,10 @@ from circuitnet.formats.csv.columns import Column
 from circuitnet.learn.classifier.estimator import Classifier
 from circuitnet.learn.classifier.training import split
 from circuitnet.learn.csv_examples import ROWS_PER_CLASS, Table, count_values, has_decimals
-from circuitnet.learn.fit import whole_number
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.encodings import Listed, with_encodings
 from circuitnet.model.errors import listing, printable
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, whole_number
 
 _HELD_OUT = 0.2
 _MOST_INCOMPLETE = 0.1  # the share of rows that may be left out for their missing cells

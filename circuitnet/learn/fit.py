@@ -1,11 +1,9 @@
-"""What the learning methods share: the `Fit` that they return, and checks on their options."""
+"""What the learning methods share: the `Fit` that they return."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from math import isfinite
-from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -108,15 +106,3 @@ class Fit:
         from circuitnet.learn.plots import notebook_picture
 
         return notebook_picture(self)
-
-
-def whole_number(value: object, name: str, least: int) -> int:
-    if not isinstance(value, int | np.integer) or value < least:
-        raise CircuitError(f"{name} must be a whole number, at least {least}, not {value!r:.60}")
-    return int(value)
-
-
-def positive_number(value: Any, name: str) -> float:
-    if not isinstance(value, Real) or not isfinite(value) or not float(value) > 0:
-        raise CircuitError(f"{name} must be a number above 0, not {value!r:.60}")
-    return float(value)

@@ -11,7 +11,7 @@ Chatterjee and Brayton, "Combinational and sequential mapping with priority cuts
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from operator import itemgetter
 
 from circuitnet.logic.aig import Aig
@@ -26,12 +26,16 @@ _WALK_DEPTH = 4  # a deeper walk finds the exact area more often, and takes long
 
 
 def priority_cuts(
-    aig: Aig, fanouts: Sequence[int], size: int, choose: Callable[[int, Ranked], Ranked]
+    aig: Aig,
+    fanouts: Sequence[int],
+    size: int,
+    choose: Callable[[int, Ranked], Ranked],
+    also: Mapping[int, list[Cut]] | None = None,
 ) -> list[list[Cut]]:
     """Some cuts of at most `size` nodes for each gate that has fanouts.
 
     `choose(node, ranked)` is given a gate's cuts, cheapest first, and returns those to keep, best
-    first. A gate for which it keeps none counts as an input.
+    first. A gate for which it keeps none counts as an input. `also` has more cuts for some gates.
     """
     choices: list[list[Cut]] = [[] for _ in range(len(aig))]
     flow = [0.0] * len(aig)
@@ -42,6 +46,8 @@ def priority_cuts(
         a, b = aig.left[node] >> 1, aig.right[node] >> 1
         of_a, of_b = [frozenset((a,)), *choices[a]], [frozenset((b,)), *choices[b]]
         merged = {cut for x in of_a for y in of_b if len(cut := x | y) <= size}
+        if also and node in also:
+            merged.update(also[node])
         ranked = sorted([(sum(map(flow_of, cut)), cut) for cut in merged], key=cost_of)
         if kept := choose(node, ranked):
             choices[node] = [cut for _, cut in kept]

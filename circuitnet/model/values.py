@@ -10,6 +10,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from math import isfinite
+from numbers import Real
 from typing import Any, TypeGuard, cast
 
 import numpy as np
@@ -181,6 +183,18 @@ def unsigned_array(values: Array, width: int) -> Array:
     if width > 64 or values.dtype == object:
         return np.asarray(values.astype(object) & mask, unsigned_type(width))
     return values.astype(unsigned_type(width)) & mask
+
+
+def whole_number(value: object, name: str, least: int) -> int:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise CircuitError(f"{name} must be a whole number, at least {least}, not {value!r:.60}")
+    return int(value)
+
+
+def positive_number(value: Any, name: str) -> float:
+    if not isinstance(value, Real) or not isfinite(value) or not float(value) > 0:
+        raise CircuitError(f"{name} must be a number above 0, not {value!r:.60}")
+    return float(value)
 
 
 def cycle_count(cycles: object) -> int:

@@ -20,10 +20,13 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from circuitnet.model.errors import CircuitError, printable
 from circuitnet.system.deadline import OutOfTime
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 T = TypeVar("T")
 
@@ -48,12 +51,14 @@ def installed(name: str) -> str | None:
     return next(filter(shutil.which, paths), None)
 
 
-def run_child(command: Sequence[str], data: bytes, seconds: float, what: str) -> bytes:
+def run_child(
+    command: Sequence[str], data: bytes, seconds: float, what: str, folder: Path | None = None
+) -> bytes:
     """What `command` prints, given `data` to read. However this call ends, the child has ended.
 
-    `what` names the program in errors.
+    `what` names the program in errors, and `folder` is where it works.
     """
-    child = _start(command, subprocess.PIPE, what)
+    child = _start(command, subprocess.PIPE, what, folder)
     # On Windows, threads read the pipes and close them. Closing them here would wait, past any
     # time limit, for every process that the child has started.
     with nullcontext() if sys.platform == "win32" else child:
@@ -72,12 +77,17 @@ def run_child(command: Sequence[str], data: bytes, seconds: float, what: str) ->
 
 
 def _start(
-    command: Sequence[str], errors: int, what: str, *, is_leader: bool = False
+    command: Sequence[str],
+    errors: int,
+    what: str,
+    folder: Path | None = None,
+    *,
+    is_leader: bool = False,
 ) -> subprocess.Popen[bytes]:
     pipe = subprocess.PIPE
     try:
         return subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=errors, start_new_session=is_leader
+            command, stdin=pipe, stdout=pipe, stderr=errors, cwd=folder, start_new_session=is_leader
         )
     except OSError as error:
         raise CircuitError(f"cannot start {what}: {error.strerror}") from None

@@ -19,10 +19,9 @@ from circuitnet.learn.classifier.features import Features
 from circuitnet.learn.classifier.ports import MOST_BITS, Encoder, choose_ports, listed_port
 from circuitnet.learn.classifier.table import Table, classes_of, labels_of, table_of
 from circuitnet.learn.classifier.training import Data, Plan, split, train
-from circuitnet.learn.fit import whole_number
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing, suggest
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, whole_number
 from circuitnet.system.progress import ProgressBar
 
 _CELLS_AT_ONCE = 2**23  # of a table, when predicting

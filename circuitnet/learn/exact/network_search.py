@@ -23,14 +23,14 @@ from circuitnet.learn.exact.symmetric_functions import (
     determining_weights,
 )
 from circuitnet.learn.examples import Examples, examples_of
-from circuitnet.learn.fit import Fit, Progress, positive_number, whole_number
+from circuitnet.learn.fit import Fit, Progress
 from circuitnet.learn.one_neuron.separation import separate
 from circuitnet.learn.pruning import prune, shrink
 from circuitnet.learn.step_network import StepNetwork, circuit_of, layer_arrays
 from circuitnet.logic.linear_program import find_hyperplane
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.neuron import Neuron
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, positive_number, whole_number
 from circuitnet.system.deadline import Deadline, OutOfTime
 from circuitnet.transforms.two_layer import add_covers
 

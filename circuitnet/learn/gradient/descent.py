@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from circuitnet.learn.examples import Examples, examples_of
-from circuitnet.learn.fit import Fit, Progress, positive_number, whole_number
+from circuitnet.learn.fit import Fit, Progress
 from circuitnet.learn.gradient.backpropagation import SigmoidNetwork, weights_and_biases
 from circuitnet.learn.gradient.hardening import harden
 from circuitnet.model.errors import CircuitError, plural
 from circuitnet.model.limits import limits
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, positive_number, whole_number
 
 
 @dataclass(frozen=True)

@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 
 from circuitnet.learn.examples import Examples, examples_of
-from circuitnet.learn.fit import Fit, Progress, Update, whole_number
+from circuitnet.learn.fit import Fit, Progress, Update
 from circuitnet.learn.one_neuron.separation import separate
 from circuitnet.learn.step_network import StepNetwork
 from circuitnet.logic.hyperplanes import Hyperplane, largest
 from circuitnet.model.errors import plural
-from circuitnet.model.values import Array
+from circuitnet.model.values import Array, whole_number
 from circuitnet.system.deadline import NEVER
 
 _BATCH = 64  # rows that are checked at once for the next mistake
