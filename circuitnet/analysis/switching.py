@@ -1,10 +1,11 @@
 """Switching activity: how often each signal is 1, and how often it toggles between vectors.
 
 Estimates of dynamic power start from these counts. For a combinational circuit, ranges of generated
-vectors are counted in parallel and added up. A clocked circuit is first simulated in order, to
-learn what its flip-flops and memories show in each cycle. Those bits are then counted as if they
-were further inputs. A pipeline, in which nothing feeds itself, needs no such first pass: the
-counter takes thousands of its cycles at once. Gates with delays make one, unless they form a loop.
+vectors are counted in parallel and added up, and `engine/cofactors.py` shortens a truth table. A
+clocked circuit is first simulated in order, to learn what its flip-flops and memories show in each
+cycle. Those bits are then counted as if they were further inputs. A pipeline, in which nothing
+feeds itself, needs no such first pass: the counter takes thousands of its cycles at once. Gates
+with delays make one, unless they form a loop.
 """
 
 from __future__ import annotations
@@ -24,6 +25,7 @@ from circuitnet.engine.interface import limb_widths
 from circuitnet.engine.runner import DEFAULT, Options
 from circuitnet.engine.tally import (
     Counter,
+    TableCounter,
     Tally,
     block_bits,
     count_pipeline,
@@ -50,8 +52,8 @@ from circuitnet.system.progress import ProgressBar
 from circuitnet.timing.delays import Delayed
 from circuitnet.timing.dependence import settling_time
 
-# Gates times vectors in one native call, about 20 ms; a task is at least that.
-_WORK_A_CALL = 2**34
+_WORK_A_CALL = 2**33  # gates times vectors in one native call, which is about 12 ms
+_CALLS_A_TASK = 16  # More would spread the cost of starting a task, but move the bar less often.
 _BITS_A_CALL = 2**22  # of users' own vectors, a byte each
 _PIPELINE_ROWS = 4 * BLOCK_VECTORS  # More at a time would save calls, but leave the cache.
 
@@ -97,9 +99,12 @@ def activity(
         count = vector_count(vectors, codes.count, executor)
         source = vectors_to_count(circuit.inputs, None if vectors == "all" else seed)
         if not circuit.is_clocked and not circuit.memories and not codes.listed:
-            blocks_a_call = _WORK_A_CALL // BLOCK_VECTORS // (64 + len(circuit.sources))
-            job = _Count(counter, source, BLOCK_VECTORS * max(1, blocks_a_call))
-            counts = total(job, count, executor, cores, f"counting in {circuit.title}")
+            title = f"counting in {circuit.title}"
+            if vectors == "all" and engine != "cuda" and not len(wide_neurons(circuit).nodes):
+                counts = _count_table(circuit, executor, cores, title)
+            else:
+                job = _Count.of(counter, source, len(circuit.sources) // 2, count, cores)
+                counts = total(job, count, executor, cores, title)
             return _table(circuit, counts * [[hold], [1]], count, hold)
         starts = range(0, count, BLOCK_VECTORS)
         blocks = (block_bits(source, start)[:, : count - start] for start in starts)
@@ -141,17 +146,37 @@ def _is_pipeline(circuit: Circuit) -> bool:
     return settling_time(circuit) is not None
 
 
+def _count_table(circuit: Circuit, executor: Executor | None, threads: int, title: str) -> Array:
+    make = partial(TableCounter, circuit, threads)
+    once = circuit.derived.setdefault((TableCounter, threads), Once(make))
+    table: TableCounter = once.get()
+    job = _Count.of(once, table.source, table.node_count, table.vectors, threads)
+    return table.of_nodes(total(job, table.vectors, executor, threads, title))
+
+
 @dataclass(frozen=True)
 class _Count:
     counter: Once[Counter]
     source: Generator
     grain: int
+    vectors_a_call: int
+
+    @staticmethod
+    def of(
+        counter: Once[Counter], source: Generator, gates: int, count: int, threads: int
+    ) -> _Count:
+        """A job in tasks that give each thread an equal share, unless that is less than a call."""
+        blocks, a_call = -(-count // BLOCK_VECTORS), _WORK_A_CALL // BLOCK_VECTORS // (64 + gates)
+        a_call = max(1, a_call)
+        tasks = threads * -(-blocks // (threads * _CALLS_A_TASK * a_call))
+        a_task = max(a_call, -(-blocks // tasks))
+        return _Count(counter, source, BLOCK_VECTORS * a_task, BLOCK_VECTORS * a_call)
 
     def results(self, start: int, stop: int) -> Iterator[Array | None]:
         before = block_bits(self.source, max(0, start - BLOCK_VECTORS))[:, -1 if start else 0]
         tally = Tally(self.counter.get(), before)
-        for first in range(start, stop, self.grain):
-            tally.add_generated(self.source, first, min(first + self.grain, stop))
+        for first in range(start, stop, self.vectors_a_call):
+            tally.add_generated(self.source, first, min(first + self.vectors_a_call, stop))
             yield None
         yield tally.counts
 
@@ -228,15 +253,17 @@ def _limbs(width: int) -> dict[str, int]:
 
 
 def _table(circuit: Circuit, counts: Array, vectors: int, hold: int) -> Table:
-    nodes = _signal_nodes(circuit)
-    ones, toggles = counts[:, list(nodes.values())]
-    columns = {"signal": np.array(list(nodes), object), "ones": ones, "toggles": toggles}
+    if _signals not in circuit.derived:
+        circuit.derived[_signals] = _signals(circuit)
+    names, nodes = circuit.derived[_signals]
+    ones, toggles = counts[:, nodes]
+    columns = {"signal": names.copy(), "ones": ones, "toggles": toggles}
     rates = {"probability": ones / (vectors * hold), "toggle_rate": toggles / max(1, vectors - 1)}
     return Table(columns | rates, divider=1)
 
 
-def _signal_nodes(circuit: Circuit) -> dict[str, int]:
-    """The signals that get a row. Bits that only serve to cut a loop or to model time get none."""
+def _signals(circuit: Circuit) -> tuple[Array, Array]:
+    """The name and node of each row. Bits that only cut a loop or model time get none."""
     is_listed = np.arange(circuit.node_count) >= FIRST_INPUT
     if isinstance(circuit, Delayed):
         is_listed[circuit.first_state_bit :] = False
@@ -247,4 +274,4 @@ def _signal_nodes(circuit: Circuit) -> dict[str, int]:
     nodes = {names[node]: node for node in np.flatnonzero(is_listed).tolist()}
     for node, name in circuit.named_bits(circuit.output_nodes):  # some have another name too
         nodes.setdefault(name, node)
-    return nodes
+    return np.array(list(nodes), object), np.array(list(nodes.values()), np.int64)

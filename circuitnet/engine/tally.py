@@ -14,10 +14,11 @@ from typing import Protocol
 import numpy as np
 
 from circuitnet.engine.bit_rows import pack_bits, unpack_bits
+from circuitnet.engine.cofactors import quickest_cofactors
 from circuitnet.engine.compiler.stages import open_graph
 from circuitnet.engine.cuda.toggles import CudaCounter
 from circuitnet.engine.native.bulk import Compiled
-from circuitnet.engine.native.generators import ACROSS_COLUMNS, Generator
+from circuitnet.engine.native.generators import ACROSS_COLUMNS, Generator, table_places
 from circuitnet.engine.native.pipelines import PipelineCounter, PipelineRun
 from circuitnet.engine.native.runtime import BLOCK_VECTORS, COLUMNS, SLOT_VECTORS
 from circuitnet.engine.native.toggles import CompiledCounter
@@ -115,6 +116,26 @@ def count_pipeline(counter: PipelineCounter, blocks: Iterable[Array]) -> Array:
 def _graph_of_all_nodes(circuit: Circuit) -> tuple[Aig, Array]:
     aig = Aig(circuit.first_neuron - FIRST_INPUT)
     return aig, np.array(lower_open(circuit, aig))
+
+
+class TableCounter:
+    """Counts over the whole truth table of a circuit of plain gates, by way of its cofactors.
+
+    Count the first `vectors` of `source` with it, and give the totals to `of_nodes`.
+    """
+
+    def __init__(self, circuit: Circuit, threads: int) -> None:
+        aig, self._literals = _graph_of_all_nodes(circuit)
+        self._cofactors = quickest_cofactors(aig, table_places(circuit.inputs), threads)
+        self.vectors, self.node_count = self._cofactors.vectors, len(self._cofactors.aig)
+        self.source = Generator.counting(self._cofactors.places, ACROSS_COLUMNS)
+        self._counter = CompiledCounter(self._cofactors.aig, 2 * np.arange(self.node_count))
+
+    def start(self) -> Counting:
+        return self._counter.start()
+
+    def of_nodes(self, counts: Array) -> Array:
+        return self._cofactors.unfold(counts, self._literals)
 
 
 def vectors_to_count(widths: Mapping[str, int], seed: int | None) -> Generator:

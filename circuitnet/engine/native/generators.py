@@ -71,16 +71,11 @@ class Generator:
         """Random vectors for these ports or, with no seed, the rows of their truth table in
         order.
         """
-        bits = sum(widths.values())
         if seed is None:
-            ports = [
-                range(bits - end, bits - end + width)
-                for width, end in zip(widths.values(), accumulate(widths.values()), strict=True)
-            ]
-            return Generator.counting([place for port in ports for place in port], order)
+            return Generator.counting(table_places(widths), order)
         if not isinstance(seed, int | np.integer) or seed < 0:
             raise CircuitError(f"a seed is a whole number from 0, not {seed!r:.60}")
-        keys = np.random.SeedSequence(seed).generate_state(2 * bits, np.uint64)
+        keys = np.random.SeedSequence(seed).generate_state(2 * sum(widths.values()), np.uint64)
         return Generator(True, keys.reshape(-1, 2), order == AS_INTEGERS)
 
     def step(self, processor: Processor, offsets: Array, start: int) -> Step:
@@ -106,6 +101,15 @@ class Generator:
         steps = [self.step(processor, offsets, start)]
         steps += field_steps(processor, fields, offsets, inward=False)
         Workspace(processor, len(offsets)).run(steps, count)
+
+
+def table_places(widths: Mapping[str, int]) -> list[int]:
+    """Which bit of a truth table's row number each input bit is. The first port is the highest."""
+    bits, ends = sum(widths.values()), accumulate(widths.values())
+    lows = [bits - end for end in ends]
+    return [
+        low + bit for low, width in zip(lows, widths.values(), strict=True) for bit in range(width)
+    ]
 
 
 class _GenerateArguments(NamedTuple):

@@ -14,8 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from circuitnet.engine.compiler.program import ALL, PATTERNS
 from circuitnet.engine.compiler.schedule import assign_slots, schedule, spread
 from circuitnet.engine.native.generators import Generator
+from circuitnet.engine.native.jit import emit_operation
 from circuitnet.engine.native.llvm import Processor
 from circuitnet.engine.native.runtime import (
     COLUMNS,
@@ -36,6 +38,9 @@ from circuitnet.model.values import Array
 _ENTRY = "[5 x i32]"
 # A gate that directly follows its operand waits for a store; a wider gap keeps more slots alive.
 _GAP = 8
+_X, _Y, _Z = PATTERNS
+# The bits that go from 0 to 1 in three successive values, which can happen only once.
+_RISES = (~_X & _Y | ~_Y & _Z) & ALL
 
 
 class _CountArguments(NamedTuple):
@@ -65,7 +70,9 @@ def gate_tape(first: int, reads: Array) -> GateTape:
     read = reads[order]
     read[:first] = 2 * order[:first, None]  # an input is counted as the AND of itself
     values = position[read >> 1]
-    slots = np.array(assign_slots(first, _distinct(values[first:]), (), {}))
+    unread = [value for value in position[sinks].tolist() if value >= first]
+    slots = np.array(assign_slots(first, _distinct(values[first:]), (), dict.fromkeys(unread, 0)))
+    slots[unread] = slots.max() + 1  # what no gate reads shares one slot
     places = np.column_stack([slots[values], slots]) * (COLUMNS * SLOT_BYTES // 8)
     entries = np.column_stack([places, -(read & 1)]).astype(np.int32)[1:]
     input_offsets = COLUMNS * SLOT_BYTES * np.arange(1, first)
@@ -99,7 +106,7 @@ class _Counting:
         arguments = _CountArguments(
             address(counter.tape), length, address(self._lanes[1:]), address(self._last[1:])
         )
-        self._step = Step(shared(counter.processor, _count), arguments)
+        self._step = Step(shared(counter.processor, _count, counter.processor), arguments)
 
     @property
     def values(self) -> Array:
@@ -129,13 +136,13 @@ class _Counting:
         return tops.astype(np.int64)
 
 
-def _count() -> StepFunction:
+def _count(processor: Processor) -> StepFunction:
     f = StepFunction("count", _CountArguments._fields)
     tape, tallies, lasts = f.array("tape"), f.array("tallies"), f.array("lasts")
     with f.loop(0, f.number("length")) as position:
         values, _ = evaluate_entry(f, f.at(tape, position, _ENTRY))
         in_time_order = [one_earlier(f, values[-1], f.at(lasts, position, "i64")), *values]
-        rises = (_rises(f, *in_time_order[k : k + 3]) for k in range(0, COLUMNS, 2))
+        rises = (_rises(f, processor, in_time_order[k : k + 3]) for k in range(0, COLUMNS, 2))
         add_counts(f, f.at(tallies, position, SLOT), values, rises)
     f.do("ret i64 0")
     return f
@@ -172,13 +179,12 @@ def one_earlier(f: StepFunction, value: str, last: str) -> str:
     return f.op("or", f.op("shl", value, "splat (i64 1)", SLOT), carried, SLOT)
 
 
-def _rises(f: StepFunction, x: str, y: str, z: str) -> str:
-    """The bits that go from 0 to 1 in three successive values, which can happen only once.
-
-    That is `not x` where `y` is 1, and `z` elsewhere.
-    """
-    differs = f.op("xor", f.op("xor", x, "splat (i64 -1)", SLOT), z, SLOT)
-    return f.op("xor", z, f.op("and", y, differs, SLOT), SLOT)
+def _rises(f: StepFunction, processor: Processor, values: list[str]) -> str:
+    """Left to find the one `vpternlog` for this itself, LLVM takes two instructions."""
+    if not processor.has_avx512:
+        return emit_operation(f, _RISES, values, SLOT, "splat (i64 -1)")
+    typed = (f"{SLOT} {value}" for value in values)
+    return f.intrinsic(SLOT, "x86.avx512.pternlog.q.512", *typed, f"i32 {_RISES}")
 
 
 def _ones(f: StepFunction, values: Iterable[str]) -> str:
