@@ -40,6 +40,7 @@ _HOMES = {
     "simulation.tables": ["Table"],
     "simulation.streams": ["truth_table"],
     "simulation.traces": ["Trace"],
+    "shrinking.api": ["shrink"],
     "transforms.forcing": ["force"],
     "transforms.nand": ["to_nand"],
     "transforms.regrouping": ["regroup"],
@@ -104,6 +105,7 @@ if TYPE_CHECKING:
     from circuitnet.model.netlist import Netlist as Netlist
     from circuitnet.model.neuron import Neuron as Neuron
     from circuitnet.model.signal import Signal as Signal
+    from circuitnet.shrinking.api import shrink as shrink
     from circuitnet.simulation.output.vcd import save_vcd as save_vcd
     from circuitnet.simulation.packing import pack as pack
     from circuitnet.simulation.packing import unpack as unpack

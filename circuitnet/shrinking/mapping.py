@@ -1,0 +1,183 @@
+"""Technology mapping: covering an and-inverter graph with threshold gates.
+
+A cut can be one gate if its truth table is a threshold function. An XOR of two or three nodes counts
+as one gate too: it is their sum less twice their carry, and such a linear gate usually dissolves
+into its readers. Additions that `adders` has recognised are not covered, but become counters.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+from math import inf
+
+from circuitnet.logic.aig import FALSE, translate
+from circuitnet.logic.cuts import NO_CUT, Cut, Ranked, count_readers, priority_cuts, recover_area
+from circuitnet.logic.truth_tables import counting
+from circuitnet.shrinking.adders import Adders, Sum, table_of
+from circuitnet.shrinking.counters import Addition, can_count
+from circuitnet.shrinking.gates import Bounds, Gate, fires, gate_of
+from circuitnet.shrinking.identification import identify
+from circuitnet.shrinking.network import Frame, Network
+from circuitnet.system.deadline import Deadline
+
+_PASSES = 2
+
+
+class Mapping:
+    """One cover of the graph of `adders`, in which these sums become counters."""
+
+    def __init__(
+        self, adders: Adders, sums: Sequence[Sum], frame: Frame, deadline: Deadline
+    ) -> None:
+        self._adders, self._aig, self._sums = adders, adders.aig, sums
+        self._frame, self._deadline = frame, deadline
+        self._digits = {digit >> 1 for each in sums for digit in each.digits}
+        added = [term for each in sums for terms in each.terms for term in terms]
+        self._needed = [*adders.outputs, *added]
+        self._cuts = [
+            frozenset((a >> 1, b >> 1)) if a and node not in self._digits else NO_CUT
+            for node, (a, b) in enumerate(zip(self._aig.left, self._aig.right, strict=True))
+        ]
+
+    def network(self, size: int, kept: int) -> Network:
+        """The gates, chosen among `kept` cuts of up to `size` nodes for each gate of the graph."""
+        choices = self._choices(int(min(size, self._frame.bounds.inputs)), kept)
+        self._cuts = [options[0] if options else NO_CUT for options in choices]
+        for _ in range(_PASSES):
+            self._deadline.check()
+            if self._frame.bounds.depth < inf:
+                self._recover_area_in_time(choices)
+            else:
+                recover_area(self._cuts, choices, self._needed, self._aig.first_gate)
+        return self._built()
+
+    def _choices(self, size: int, kept: int) -> list[list[Cut]]:
+        """Each gate's cuts. The best is the cheapest, or under a bound on depth, the earliest."""
+        aig, bounds = self._aig, self._frame.bounds
+        fanouts = count_readers(self._cuts, self._needed)
+        level = [0, *self._frame.timing.arrives, *[0] * aig.gate_count]
+        small = {
+            node: [cut for cut in cuts if all(fanouts[leaf] for leaf in cut)]
+            for node, cuts in self._adders.small_cuts.items()
+            if can_count(bounds)
+        }
+
+        def choose(node: int, ranked: Ranked) -> Ranked:
+            self._deadline.check()
+            if node in self._digits:
+                return []
+            if bounds.depth < inf:
+                ranked.sort(key=lambda pair: max(map(level.__getitem__, pair[1])))
+            found: Ranked = []
+            for pair in ranked:
+                cut = pair[1]
+                if (
+                    cut == self._cuts[node]
+                    or cut in small.get(node, ())
+                    or (len(found) < kept and self._gate(node, cut))
+                ):
+                    found.append(pair)
+            level[node] = 1 + max(map(level.__getitem__, found[0][1]))
+            return found
+
+        return priority_cuts(aig, fanouts, size, choose, small)
+
+    def _gate(self, node: int, cut: Cut) -> Gate | None:
+        return _gate_for(table_of(self._aig, node, sorted(cut)), len(cut), self._frame.bounds)
+
+    def _recover_area_in_time(self, choices: list[list[Cut]]) -> None:
+        """Give each gate its cut of least area flow among those that are early enough."""
+        cuts, frame = self._cuts, self._frame
+        readers, due = count_readers(cuts, self._needed), [inf] * len(cuts)
+        for literal, latest in zip(self._adders.outputs, frame.timing.due, strict=True):
+            due[literal >> 1] = min(due[literal >> 1], latest)
+        for node in reversed(range(len(cuts))):
+            for leaf in cuts[node]:
+                due[leaf] = min(due[leaf], due[node] - 1)
+        level, flow = [0, *frame.timing.arrives, *[0] * self._aig.gate_count], [0.0] * len(cuts)
+        for node, options in enumerate(choices):
+            if options:
+                levels = [1 + max(map(level.__getitem__, cut)) for cut in options]
+                flows = [1 + sum(map(flow.__getitem__, cut)) for cut in options]
+                at = min(range(len(options)), key=lambda k: (max(levels[k], due[node]), flows[k]))
+                cuts[node], level[node] = options[at], levels[at]
+                flow[node] = flows[at] / max(readers[node], 1)
+
+    def _built(self) -> Network:
+        """Add each gate once its inputs are there, and count a sum as late as possible.
+
+        A counter does best if it can take all the columns of its sum. But a term may depend on a
+        lower digit, so when nothing else can be done, a sum gives the digits that it can.
+        """
+        network, cuts = Network(self._frame), self._cuts
+        literals: dict[int, int] = {}
+        waiting: defaultdict[int, list[int]] = defaultdict(list)
+        missing = list(map(len, cuts))
+        for node, readers in enumerate(count_readers(cuts, self._needed)):
+            for leaf in cuts[node] if readers else ():
+                waiting[leaf].append(node)
+
+        def finish(done: list[tuple[int, int]]) -> None:
+            for node, literal in done:
+                self._deadline.check()
+                literals[node] = literal
+                for reader in waiting[node]:
+                    missing[reader] -= 1
+                    if not missing[reader]:
+                        done.append((reader, self._add(network, reader, literals)))
+
+        def count(total: Sum, addition: Addition, whole: bool) -> bool:
+            first = ready = len(addition.digits)
+            while ready < len(total.terms) and all(t >> 1 in literals for t in total.terms[ready]):
+                ready += 1
+            if ready == first or (whole and ready < len(total.terms)):
+                return False
+            for place in range(first, ready):
+                addition.add(place, (translate(term, literals) for term in total.terms[place]))
+            addition.settle(ready)
+            pairs = zip(total.digits[first:ready], addition.digits[first:], strict=True)
+            finish([(digit >> 1, literal ^ digit & 1) for digit, literal in pairs])
+            return True
+
+        finish(list(enumerate([FALSE, *network.inputs])))
+        left = [
+            (total, Addition(network)) for total in sorted(self._sums, key=lambda s: s.digits[-1])
+        ]
+        while left := [pair for pair in left if len(pair[1].digits) < len(pair[0].digits)]:
+            if not sum(count(*pair, whole=True) for pair in left):
+                next(pair for pair in left if count(*pair, whole=False))
+        network.close(translate(literal, literals) for literal in self._adders.outputs)
+        return network
+
+    def _add(self, network: Network, node: int, literals: dict[int, int]) -> int:
+        cut = self._cuts[node]
+        if gate := self._gate(node, cut):
+            reads = [FALSE, *(literals[leaf] for leaf in sorted(cut))]
+            return network.add(
+                gate_of([(w, translate(t, reads)) for w, t in gate.terms], gate.bias)
+            )
+        adder = self._adders.of_xor(node, cut)
+        terms = [(1, translate(term, literals)) for term in adder.terms]
+        carry = network.add(gate_of(terms, -1))
+        return network.add(gate_of([*terms, (-2, carry)], 0, linear=True)) ^ adder.total & 1
+
+
+@lru_cache(maxsize=1 << 15)
+def _gate_for(table: int, count: int, bounds: Bounds) -> Gate | None:
+    """A gate over the nodes from 1 to `count`, that meets the bounds however they are inverted."""
+    tables, ones = counting(count)
+    for place, column in enumerate(tables):
+        high, low = (table & column) >> (1 << place), table & ~column
+        if high & ~low and low & ~high:
+            return None  # the input both raises and lowers the output
+    gate = identify(table, table ^ ones, dict(enumerate(tables, 1)), ones)
+    if (
+        gate is None
+        or fires(gate.weights, gate.bias, [tables[n - 1] for n in gate.reads], ones) != table
+    ):
+        return None
+    return (
+        gate if max(-gate.least, gate.most - 1, *map(abs, gate.weights)) <= bounds.weight else None
+    )

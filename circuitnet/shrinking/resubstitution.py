@@ -1,0 +1,198 @@
+"""Resubstitution: giving gates other inputs, so that some gates are no longer needed.
+
+The move that saves a neuron is `eliminate`, which finds a new gate for each of its readers. The
+other moves save nothing themselves. They change which functions the network has, so that a later
+elimination can succeed. Each new gate is proved on a window's truth tables (`windows`), or follows
+from the old ones by arithmetic (`gates`), so the network is right after every move.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from random import Random
+
+from circuitnet.shrinking.gates import Gate, given_false, merged, overruled, overruling
+from circuitnet.shrinking.identification import identify, identify_linear, peel
+from circuitnet.shrinking.network import Network
+from circuitnet.shrinking.windows import SIZES, Window, leaves_of, window_of
+
+_MOST_READERS = 16  # a gate with more is seldom eliminated
+_SPLITS = 3  # literals that are tried when a gate is split in two
+
+
+class Resubstitution:
+    """The moves on one network. Each says whether it changed anything.
+
+    With `deferring`, a linear gate stays in the network, and costs nothing. Windows then stay small,
+    and `dissolve` removes such gates afterwards.
+    """
+
+    def __init__(self, network: Network, random: Random, deferring: bool = False) -> None:
+        self.network, self._random, self._deferring = network, random, deferring
+        self._bounds = network.bounds
+
+    def eliminate(self, node: int, may_split: bool = False) -> bool:
+        """Remove a gate. With `may_split`, one reader may become two gates, which saves nothing."""
+        network = self.network
+        gate, before = network.gates[node], network.cost
+        if node in network.shown or (gate.linear and self._deferring):
+            return self.rewire(node)
+        if len(network.readers[node]) > _MOST_READERS:
+            return False
+        for reader in sorted(network.readers[node], key=network.level.__getitem__):
+            if reader not in network.readers[node]:
+                continue  # a change to an earlier reader has removed it
+            if not self._do_without(reader, node):
+                if not may_split or not self._split(reader, node):
+                    network.undo()
+                    return False
+                may_split = False
+        return network.keep_if(node not in network.gates and network.cost <= before)
+
+    def linearise(self, node: int) -> bool:
+        """Find that a gate equals a sum of other nodes."""
+        network = self.network
+        gate = network.gates[node]
+        if gate.linear or node in network.shown:
+            return False
+        window = window_of(network, node, gate, (), self._random)
+        new = window and self._linear_gate(window, node, ())
+        if new is None:
+            return False
+        before = network.cost
+        network.put(node, new)
+        return network.keep_if(
+            (self._deferring or self._merge_into_readers(node)) and network.cost < before
+        )
+
+    def dissolve(self, node: int) -> bool:
+        """Merge a gate into all of its readers, if arithmetic alone can."""
+        network = self.network
+        return node not in network.shown and network.keep_if(self._merge_into_readers(node))
+
+    def rewire(self, node: int) -> bool:
+        """Give a gate other inputs, and where no reader can tell, another function."""
+        network = self.network
+        old, before = network.gates[node], network.cost
+        if old.linear and self._deferring and node not in network.shown:
+            return False
+        new = self._refit(node, (), network.latest(node))
+        if new is None or new == old:
+            return False
+        network.put(node, new)
+        if len(new.reads) < 2 and node not in network.shown:
+            self._merge_into_readers(node)
+        is_narrow = len(new.reads) <= len(old.reads) + 1
+        return network.keep_if(network.cost < before or (network.cost == before and is_narrow))
+
+    def hasten(self, node: int) -> bool:
+        """Move a gate to an earlier layer, by doing without its latest inputs."""
+        network = self.network
+        gate, latest = network.gates[node], network.level_of(network.gates[node]) - 2
+        late = [read for read in gate.reads if network.level[read] > latest]
+        if not late or not all(read in network.gates for read in late):
+            return False
+        new: Gate | None = gate
+        for read in late:
+            new = new and (merged(new, read, network.gates[read]) if read in new.reads else new)
+        if not (new and self._bounds.allow(new)):
+            new = self._refit(node, late, latest)
+        if new is None:
+            return False
+        network.put(node, new)
+        network.level[node] = network.level_of(new)
+        return network.keep_if(True)
+
+    def _merge_into_readers(self, node: int) -> bool:
+        network = self.network
+        gates, inner = network.gates, network.gates[node]
+        new = {}
+        for reader in network.readers[node]:
+            gate = merged(gates[reader], node, inner)
+            if gate is None or not self._bounds.allow(gate):
+                return False
+            new[reader] = gate
+        for reader in sorted(new, key=network.level.__getitem__):
+            if reader in gates:
+                network.put(reader, new[reader])
+        return True
+
+    def _do_without(self, node: int, unwanted: int) -> bool:
+        """Give a node a gate that does not read one of its inputs."""
+        network = self.network
+        gate, new = network.gates[node], None
+        if gate.linear and self._deferring and node not in network.shown:
+            window = window_of(network, node, gate, [unwanted], self._random)
+            new = window and self._linear_gate(window, node, [unwanted])
+        new = new or self._refit(node, [unwanted], network.latest(node))
+        new = new or merged(gate, unwanted, network.gates[unwanted])
+        if new is None or not self._bounds.allow(new):
+            return False
+        network.put(node, new)
+        return True
+
+    def _linear_gate(self, window: Window, node: int, unwanted: Collection[int]) -> Gate | None:
+        column, ones = window.column_of(self.network.gates[node]), window.ones
+        new = identify_linear(column, window.divisors(unwanted, self.network.latest(node)), ones)
+        is_right = new and self._bounds.allow(new) and window.proves(new, column, column ^ ones)
+        return new if is_right else None
+
+    def _refit(self, node: int, unwanted: Collection[int], latest: float) -> Gate | None:
+        """A gate that can stand for the node's, and reads nothing unwanted or later than `latest`."""
+        core, heads = self._core(self.network.gates[node], unwanted)
+        window = window_of(self.network, node, core, unwanted, self._random)
+        if window is None:
+            return None
+        column, care = window.column_of(core), window.care()
+        on, off = column & care, ~column & care
+        new = identify(on, off, window.divisors(unwanted, latest), window.ones)
+        if new is None or not window.proves(new, on, off):
+            return None
+        for literal, value in reversed(heads):
+            new = overruled(new, literal, value)
+        return new if self._bounds.allow(new) else None
+
+    def _core(self, gate: Gate, unwanted: Collection[int]) -> tuple[Gate, list[tuple[int, bool]]]:
+        """What is left of a wide gate without some inputs that overrule the rest, and those."""
+        heads: list[tuple[int, bool]] = []
+        while (excess := len(leaves_of(self.network, gate, unwanted)) - max(SIZES)) > 0:
+            found = [head for head in overruling(gate) if head[0] >> 1 not in unwanted]
+            if not found:
+                break
+            found = self._random.sample(found, min(excess, len(found)))
+            heads += found
+            gate = given_false(gate, [literal for literal, _ in found])
+        return gate, heads
+
+    def _split(self, node: int, unwanted: int) -> bool:
+        """Replace a gate by two that do not read one of its inputs.
+
+        The first new gate fires on those rows of one kind where some literal is true, and on none
+        of the other kind. That may leave rows that one gate can tell apart.
+        """
+        network, random = self.network, self._random
+        gate = network.gates[node]
+        window = window_of(network, node, gate, [unwanted], self._random)
+        if window is None:
+            return False
+        column, care, ones = window.column_of(gate), window.care(), window.ones
+        on, off = column & care, ~column & care
+        latest = network.latest(node)
+        divisors = window.divisors([unwanted], latest)
+        _, core_on, core_off, live = peel(on, off, divisors, ones)
+        early = {each: c for each, c in divisors.items() if network.level[each] < latest}
+        for table in list(live.values())[:_SPLITS]:
+            some, others = (core_on, core_off) if random.random() < 0.5 else (core_off, core_on)
+            half = some & (table if random.random() < 0.5 else ~table)
+            first = identify(half, others, early, ones) if half else None
+            if first is None or not self._bounds.allow(first):
+                continue
+            helper = network.new_node()
+            window.columns[helper] = window.column_of(first)
+            second = identify(on, off, {helper: window.columns[helper], **divisors}, ones)
+            if second and self._bounds.allow(second) and window.proves(second, on, off):
+                if helper in second.reads:
+                    network.put(helper, first)
+                network.put(node, second)
+                return True
+        return False
