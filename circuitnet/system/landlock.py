@@ -1,8 +1,8 @@
 """Linux's Landlock, by which a process gives up its access to all files but those in one folder.
 
 It needs no privileges, and has been in Linux since 5.13. The C library has no functions for it, so
-these are its three system calls, with the numbers and structures of `linux/landlock.h`. This module
-imports little, since each run of Yosys on a submission waits for it.
+these are its three system calls, with the numbers and structures of `linux/landlock.h`. Yosys's
+process runs this file by itself, so it imports nothing of circuitnet.
 """
 
 import ctypes

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from circuitnet.model.errors import CircuitError
+from circuitnet.system import landlock
 from circuitnet.system.child import python, run_child
 from circuitnet.system.confinement import is_confined
 from circuitnet.system.deadline import OutOfTime
@@ -26,7 +27,7 @@ log = os.open("yosys.log", os.O_WRONLY | os.O_CREAT | os.O_TRUNC)
 os.dup(1)  # The parent learns at once that we have ended when this pipe closes.
 os.dup2(log, 1)
 os.dup2(log, 2)
-bounds = sys.argv.pop(2)
+landlock, bounds = sys.argv.pop(2), sys.argv.pop(2)
 """
 _PROGRAMS = {
     "pyosys": """\
@@ -56,9 +57,10 @@ def run():
         else:
             libyosys.run_pass(command, design)
     os._exit(0)  # which saves freeing the design
-if bounds:
-    from circuitnet.system.landlock import keep_inside
-    keep_inside(bounds)
+if bounds:  # To import the module would add a third to a small design's time.
+    with open(landlock, encoding="utf-8") as file:
+        exec(file.read(), functions := {})
+    functions["keep_inside"](bounds)
 threading.stack_size(1 << 28)  # slang recurses for each operator of a chain
 (thread := threading.Thread(target=run)).start()
 thread.join()
@@ -73,8 +75,6 @@ sys.exit(run_yosys(["-p", "; ".join(c for c in sys.argv[2:] if c != "merge_equal
 
 def can_confine() -> bool:
     """Whether the operating system can keep Yosys from opening files outside a folder."""
-    from circuitnet.system import landlock
-
     return find_spec("pyosys") is not None and landlock.is_available()
 
 
@@ -90,8 +90,9 @@ def run_yosys(
     if code is None:
         raise CircuitError("reading this Verilog needs Yosys; install circuitnet again to get it")
     bounds = str(scratch or folder) if is_confined() and can_confine() else ""
+    command = python(_START + code, str(folder), landlock.__file__, bounds, *commands)
     try:
-        run_child(python(_START + code, str(folder), bounds, *commands), b"", seconds, "Yosys")
+        run_child(command, b"", seconds, "Yosys")
     except OutOfTime:
         raise
     except CircuitError as error:
