@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 
+from circuitnet.formats.verilog.macros import expanded
 from circuitnet.formats.verilog.scanning import Definition, closing, names_in, refuse
 from circuitnet.model.errors import Problem, listing
 
@@ -98,6 +99,9 @@ def deferrable_writes(definition: Definition, array: str) -> list[int]:
         if not EDGE.search(events) or any(read > last_safe for read in reads):
             return []
         found += writes
+    # A macro or an included file may use the array where it cannot be seen.
+    if found and len(mention.findall(expanded(definition).code)) > len(mention.findall(code)):
+        return []
     return [definition.start + at for at in found]
 
 

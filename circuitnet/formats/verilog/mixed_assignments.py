@@ -4,6 +4,7 @@ In a simulator the last `<=` takes effect when the block has finished. So each `
 store its value in a temporary variable, which the end of the block assigns. Under an asynchronous
 reset, each branch does that for itself. It cannot be done for an array, a struct's field or a
 concatenation. There synthesis lets the later statement win, so what follows a `<=` is checked.
+The same holds where a macro or an included file has the `<=`, or the only `=`.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ from circuitnet.formats.verilog.always_blocks import (
     event_blocks,
     loops,
 )
+from circuitnet.formats.verilog.macros import expanded
 from circuitnet.formats.verilog.rewriting import Edit
 from circuitnet.formats.verilog.scanning import Definition, closing, names_in, refuse
 
@@ -70,10 +72,7 @@ def postponing_edits(definition: Definition) -> Iterator[Edit]:
     """Have the `<=` of each such variable wait until the end of its block."""
     code, base = definition.code, definition.start
     sections: dict[range, dict[str, list[re.Match[str]]]] = defaultdict(dict)
-    _refuse_mixing_in_tasks(definition)
-    for mixed in _mixed_variables(code):
-        if not mixed.sections:
-            _refuse_overwriting(definition, mixed)
+    for mixed in _rewritable(definition):
         for section in mixed.sections:
             if own := [each for each in mixed.signed("<=") if each.start() in section]:
                 sections[section][mixed.name] = own
@@ -98,6 +97,29 @@ def postponing_edits(definition: Definition) -> Iterator[Edit]:
         opening = f"{code[section.start - 1]} begin : {TEMPORARY}{start} {declarations}{first}"
         yield Edit(start - 1, start, opening)
         yield Edit(stop, stop, f"{last} end ")
+
+
+def _rewritable(definition: Definition) -> list[_Mixed]:
+    """The mixed variables whose every `<=` can be rewritten. The others are checked."""
+
+    def later_counts(blocks: list[_Mixed]) -> list[int]:
+        return [len(each.signed("<=")) for each in blocks]
+
+    whole = expanded(definition)
+    _refuse_mixing_in_tasks(whole)
+    visible = list(_mixed_variables(definition.code))
+    every = visible if whole is definition else list(_mixed_variables(whole.code))
+    rewritable = []
+    for name in dict.fromkeys(each.name for each in every):
+        own = [each for each in every if each.name == name]
+        shown = [each for each in visible if each.name == name]
+        is_shown = later_counts(own) == later_counts(shown)
+        for at, mixed in enumerate(own):
+            if is_shown and shown[at].sections:
+                rewritable.append(shown[at])
+            else:
+                _refuse_overwriting(whole, mixed)
+    return rewritable
 
 
 def _refuse_overwriting(definition: Definition, mixed: _Mixed) -> None:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -51,6 +51,8 @@ class File:
     code: str = ""
     includes: dict[tuple[int, int], File] = field(default_factory=dict)  # by the span of the name
     macros: list[tuple[int, int]] = field(default_factory=list)  # the span of each definition
+    # For each stretch that uses macros: where it starts, and what follows each macro's name there.
+    scopes: list[tuple[int, Mapping[str, str]]] = field(default_factory=list)
 
     def problem(self, message: str, offset: int) -> Problem:
         return Problem(message, self.source, self.code.count("\n", 0, offset) + 1)
@@ -108,11 +110,14 @@ class Definition:
 class Scan:
     """The files of a project, in order, with all that they include and define."""
 
-    def __init__(self, sources: Sequence[Source], macros: Iterable[str], folders: Sequence[str]):
+    def __init__(
+        self, sources: Sequence[Source], macros: Mapping[str, object], folders: Sequence[str]
+    ):
         self.files: list[File] = []
         self.definitions: list[Definition] = []
         self.folders = [*folders, *dict.fromkeys(os.path.dirname(s.name) for s in sources), ""]
-        self._macros, self._size = {"SYNTHESIS", *macros}, 0
+        self._macros = {"SYNTHESIS": " 1"} | {name: f" {text}" for name, text in macros.items()}
+        self._size = 0
         self.roots = [self.add(source) for source in sources]
 
     def find(self, name: str, beside: Source) -> str | None:
@@ -130,6 +135,7 @@ class Scan:
         for found in _DIRECTIVE.finditer(code):
             counts, before = open_tests[-1][0], code[done : found.start()]
             pieces += [before if counts else blank(before), blank(found[0])]
+            self._note_scope(file, done, pieces[-2])
             done, word = found.end(), found["test"] or found["end"]
             defined = found["name"] in self._macros
             if word in ("ifdef", "ifndef"):
@@ -140,15 +146,26 @@ class Scan:
                 holds = not taken and (defined or word == "else")
                 open_tests += [(holds, holds or taken)] * (word != "endif")
             elif counts and word == "undef":
-                self._macros.discard(found["name"])
+                self._macros.pop(found["name"], None)
             elif counts and found["macro"]:
-                self._macros.add(found["macro"])
+                self._macros[found["macro"]] = code[found.end("macro") : found.end()]
                 file.macros.append(found.span())
             elif counts and found["file"]:
                 self._include(file, found.span("file"), depth)
+        self._note_scope(file, done, code[done:])
         file.code = "".join([*pieces, code[done:]])
         self.definitions += _definitions(file)
         return file
+
+    def _note_scope(self, file: File, start: int, code: str) -> None:
+        """Keep the macros that a stretch of code uses, and those that they use, as they are now."""
+        texts, used = [code] * ("`" in code), dict[str, str]()
+        for text in texts:
+            for name in set(re.findall(r"\w+", text)).difference(used) & self._macros.keys():
+                used[name] = self._macros[name]
+                texts.append(used[name])
+        if used:
+            file.scopes.append((start, used))
 
     def _include(self, file: File, span: tuple[int, int], depth: int) -> None:
         source = file.source

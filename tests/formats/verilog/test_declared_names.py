@@ -177,5 +177,5 @@ def test_a_memory_keeps_the_range_of_its_words_in_verilog(tmp_path):
     ],
 )
 def test_the_slow_tree_of_types_is_asked_for_only_by_compound_declarations(text, is_needed):
-    scan = Scan([Source("m.v", f"module m;\n{text} endmodule")], [], [])
+    scan = Scan([Source("m.v", f"module m;\n{text} endmodule")], {}, [])
     assert needs_types(scan) == is_needed

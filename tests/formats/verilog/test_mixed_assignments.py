@@ -86,3 +86,71 @@ def test_a_blocking_assignment_that_would_win_is_refused(statement):
 def test_other_mixtures_that_synthesis_would_change_are_refused(statement):
     with pytest.raises(cn.CircuitError, match=r":3: [wq] is assigned with .* can disagree"):
         cn.parse(with_array(statement), "v")
+
+
+MACROS = """`define LATER q <= a;
+`define NOW q = b;
+`define SET(target, value = a) \\
+    target <= value; // at the end
+`define DO(statement) statement;
+`define BOTH `LATER `NOW
+`define REG q
+`define WORD w[b[3:2]]
+"""
+HEADERS = {
+    "later.vh": "q <= a;\n",
+    "block.vh": "always @(posedge clk) begin\nq <= a;\nq = b;\nend\n",
+    "task.vh": "task t; q <= a; endtask\n",
+}
+
+
+@pytest.fixture
+def hidden(tmp_path):
+    """The path and the text of a module that may use those macros and headers."""
+
+    def save(statement):
+        for name, text in HEADERS.items():
+            (tmp_path / name).write_text(text)
+            statement = statement.replace(name, f'\n`include "{(tmp_path / name).as_posix()}"\n')
+        (tmp_path / "m.v").write_text(text := MACROS + with_array(statement))
+        return tmp_path / "m.v", text
+
+    return save
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "begin `LATER q = b; end",
+        "begin q <= a; `NOW end",
+        "begin `BOTH end",
+        "begin if (a[0]) `SET(q, {a[1:0], b}) q = b; end",
+        "begin `SET(q) q = b; end",
+        "begin `DO(q <= a) q = b; end",
+        "begin `REG <= a; q = b; end",
+        "begin later.vh q = b; end",
+        "r <= a; block.vh",
+        "begin t; q = b; end task.vh",
+        "begin q <= b; `LATER q = q + 1; end",
+        "begin if (a[3]) w[a[1:0]] <= b; else w[b[1:0]] = a; r <= `WORD; end",
+    ],
+)
+def test_a_mixture_that_a_macro_or_an_include_hides_is_refused(hidden, statement):
+    with pytest.raises(cn.CircuitError, match=r"m.v:1[0-2]: [wq] is assigned with .* can disagree"):
+        cn.load(hidden(statement)[0])
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "begin `NOW r <= q; if (a[0]) `LATER end",
+        "begin q = b; r <= q; if (b[0]) q <= b + 1; if (b[1]) `LATER end",
+        "begin q = q + 1; if (a[0]) q <= a; if (a[1]) `NOW r <= `REG; end",
+        "begin if (a[0]) begin `LATER end else begin `NOW end end",
+        "begin w[a[1:0]] = b; r <= `WORD; end",
+        "begin\n`undef LATER\n`define LATER r <= a;\n`LATER q = b; end",
+    ],
+)
+def test_macros_give_a_simulator_s_result_where_the_order_is_clear(agrees, hidden, statement):
+    path, text = hidden(statement)
+    agrees(cn.load(path), text, clock=True, rows=100)
