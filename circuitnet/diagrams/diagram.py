@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import graphviz
-import numpy as np
 
 from circuitnet.diagrams.labels import short
 from circuitnet.diagrams.layout.boxes import LabelledScene
@@ -38,6 +37,7 @@ if TYPE_CHECKING:
     from circuitnet.diagrams.networks.images import Images
 
 FORMATS = ("svg", "png", "pdf", "dot", "html")
+_MOST_LIVE_NODES = 200_000  # A larger circuit's page would add megabytes to a notebook.
 
 
 def draw(
@@ -88,6 +88,7 @@ def draw(
         scene = with_path(scene, subcircuit, named_path(subcircuit, critical_path))
     elif critical_path:
         scene = with_path(scene, subcircuit, longest_path(subcircuit))
+    scene = replace(scene, is_cone=subcircuit.is_cone, is_default=is_plain and cone is None)
     labels = labels_for(scene, labels)
     if cycles is None:
         values = None if inputs is None else trace(circuit, inputs)
@@ -156,6 +157,9 @@ class Diagram:
     @cached_property
     def graph(self) -> graphviz.Digraph:
         """The picture as a Graphviz graph with every position set. Changes to it are saved too."""
+        return self._paint()
+
+    def _paint(self) -> graphviz.Digraph:
         labelled = self._labelled
         if self.trace and self.circuit.encodings:  # A view of single bits would not show them.
             caption = f"{self.scene.subtitle}; {_values(self.trace)}"
@@ -166,13 +170,6 @@ class Diagram:
     def _labelled(self) -> LabelledScene:
         labelled = LabelledScene(self.scene, self.circuit, self.labels, self.trace)
         return replace(labelled, cycle=self.cycle, has_notes=self.has_notes)
-
-    def live_svg(self) -> str:
-        """The SVG for the web page: nothing fires, and there is room to write any values."""
-        zeros = np.zeros(self.circuit.node_count, np.uint8)  # The page writes the real values.
-        values = self.trace or Trace(self.circuit, zeros, zeros[self.circuit.next_state])
-        graph = paint(replace(self._labelled, trace=values, live=True))
-        return render(graph.source, "svg").decode()
 
     def save(self, path: PathLike) -> None:
         """Write the picture to `path`, which ends in .svg, .png, .pdf, .dot or .html.
@@ -193,7 +190,7 @@ class Diagram:
         if format == "html":
             from circuitnet.diagrams.page.document import page
 
-            return page(self._labelled, self.live_svg(), self.simulator).encode()
+            return page(self._labelled, self.simulator).encode()
         if self.network and format != "dot":
             return self._encode_network(self.network, format)
         source: str = self.graph.source
@@ -210,6 +207,15 @@ class Diagram:
 
     def _repr_svg_(self) -> str:
         return self._encode("svg").decode()
+
+    def _repr_html_(self) -> str | None:
+        """The interactive page, unless the picture shows what the page would not."""
+        from circuitnet.diagrams.page.document import embedded
+
+        is_edited = self.graph.source != self._paint().source
+        if self.network or is_edited or self.circuit.node_count > _MOST_LIVE_NODES:
+            return None
+        return embedded(self._encode("html").decode(), self.scene.title, self._repr_svg_())
 
     @property
     def _view(self) -> str:

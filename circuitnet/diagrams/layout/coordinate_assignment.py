@@ -234,12 +234,13 @@ def _columns(
         nesting[top.first] = max(nesting[top.first], len(top.frames))
     columns, x, margins = [], 0.0, 2 * FRAME_MARGIN * max(nesting)
     widest_gap = 70 if scene.is_crowded else 170
+    least_gap, slope = (14, 0.15) if scene.is_compact else (22, 0.36)
     for number, need in enumerate(needs):
         first_track = ceil(x + margins / 2) + 5 + TRACK
         if number and scene.style == "gates":
             x = first_track + need - TRACK + 5 + margins / 2
         elif number:
-            x += min(22 + margins + need * 0.36, max(widest_gap, need * 0.1))
+            x += min(least_gap + margins + need * slope, max(widest_gap, need * 0.1))
         middle = x + before[number]
         columns.append(ColumnExtent(x, middle, middle + after[number], first_track))
         x = columns[-1].right

@@ -1,97 +1,126 @@
-// The page's entry point. It unpacks the data that data.py wrote, and connects the controls.
-
-const MOST_SPOKEN = 16; // A screen reader is told of at most this many outputs.
+// The page's entry point. It unpacks the data that data.py wrote, and connects the pieces.
 
 async function readData() {
   const text = atob(byId("data").textContent);
   const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  return addUpGaps(await new Response(stream).json());
+  return unpack(await new Response(stream).json());
 }
 
-function addUpGaps(data) {
-  const addUp = ({ gaps }) => {
-    let total = 0;
-    return gaps.map((gap) => (total += gap));
-  };
-  const { network, inputs, outputs, registers, items, links } = data;
-  const pins = items.flatMap((item) => [...item.inputs, ...item.outputs]);
-  for (const holder of [inputs, outputs, registers, items, links, pins].flat()) {
-    // The encoding travels with the nodes, so that whatever spells them finds it.
-    holder.nodes = Object.assign(addUp(holder.nodes), { encoding: holder.encoding });
+/** Turn each {gaps} that packing.py wrote back into its array, wherever it lies. */
+function unpack(value) {
+  if (value === null || typeof value !== "object" || typeof value[0] === "number") return value;
+  if (value.gaps) {
+    const numbers = new Int32Array(value.gaps);
+    for (let i = 1; i < numbers.length; i++) numbers[i] += numbers[i - 1];
+    return numbers;
   }
-  network.layers = addUp(network.layers);
-  return data;
-}
-
-function showProgress({ outputs }, state) {
-  const { layer, at, last, stops, settled, playing } = state.playback;
-  const [here, depth] = [layer, stops[last]].map((number) => number.toLocaleString("en"));
-  const result = state.isSettled ? `Settled after ${plural(layer, "layer")}` : "Not settled";
-  const progress = settled
-    ? result
-    : layer === 0
-      ? "Inputs only"
-      : `Layer ${here} of ${depth}`;
-  const values = outputs
-    .slice(0, settled ? MOST_SPOKEN : 0)
-    .map(({ name, nodes }) => `${name} = ${shorten(state.spell(nodes), MOST_DIGITS)}`);
-  const cycle = state.row === "cycle" ? [`Cycle ${state.cycle.toLocaleString("en")}`] : [];
-  setText(byId("cycle"), cycle.join());
-  setText(byId("unsettled"), state.problem);
-  setText(byId("progress"), progress);
-  setText(byId("status"), playing ? "" : [...cycle, progress, ...values].join(", "));
-  setText(byId("play"), playing ? "Pause" : "Play");
-  Object.assign(byId("layer"), { max: last, value: at, ariaValueText: progress });
-}
-
-function connectControls(state, viewport) {
-  const { playback } = state;
-  const commands = [
-    { button: "play", keys: ["p"], run: () => playback.toggle() },
-    { button: "step", keys: ["s", "pagedown"], run: () => playback.step() },
-    { button: "back", keys: ["b", "pageup"], run: () => playback.seek(playback.at - 1) },
-    { button: "zoom-in", keys: ["+", "="], run: () => viewport.zoom(ZOOM_STEP) },
-    { button: "zoom-out", keys: ["-"], run: () => viewport.zoom(1 / ZOOM_STEP) },
-    { button: "fit", keys: ["0"], run: () => viewport.fit() },
-    { keys: ["home"], run: () => playback.seek(0) },
-    { keys: ["end"], run: () => playback.seek(Infinity) },
-  ];
-  if (state.row === "cycle") commands.push({ button: "clock", keys: ["c"], run: () => state.tick() });
-  if (state.row !== "vector") commands.push({ button: "reset", keys: ["r"], run: () => state.reset() });
-  for (const part of document.querySelectorAll(".stores")) part.hidden = state.row === "vector";
-  for (const part of document.querySelectorAll(".clocked")) part.hidden = state.row !== "cycle";
-  for (const { button, run } of commands) if (button) byId(button).addEventListener("click", run);
-  addEventListener("keydown", (event) => {
-    const command = commands.find(({ keys }) => keys.includes(event.key.toLowerCase()));
-    const typing = event.target.matches(".bus input, select");
-    if (!command || typing || event.altKey || event.ctrlKey || event.metaKey) return;
-    event.preventDefault();
-    command.run();
-  });
-  byId("layer").addEventListener("input", ({ target }) => playback.seek(target.valueAsNumber));
-
-  const readSettings = () => {
-    state.radix = byId("radix").value;
-    state.autoplay = byId("autoplay").checked;
-    state.onChange();
-  };
-  for (const id of ["radix", "autoplay"]) byId(id).addEventListener("change", readSettings);
-  readSettings(); // a browser may have restored them
+  for (const key of Object.keys(value)) value[key] = unpack(value[key]);
+  // The encoding travels with the nodes, so that whatever spells them finds it.
+  if (value.encoding) value.nodes.encoding = value.encoding;
+  return value;
 }
 
 const data = await readData();
-const state = new State(data);
+const state = new State(data, addressedInputs(data.inputs));
+const viewport = new Viewport(byId("stage"));
+const explorer = new Explorer(data, state, viewport);
+// The outermost level's ports are those of the panel, which know what their bits stand for.
+[...data.inputs, ...data.outputs].forEach(
+  ({ nodes }, i) => (explorer.root.level.buses[i].nodes = nodes),
+);
+
+const stores = state.row !== "vector";
+const clock = new Clock(data.inputs, state);
 const updatePorts = showPorts(data, state);
-const updatePicture = showPicture(data, state);
-const viewport = new Viewport(byId("stage"), document.querySelector("#stage svg"));
-const pointing = new Pointing(data, state, viewport);
-viewport.onMove = () => pointing.update();
+const timing = stores ? new Timing(explorer, data.registers) : null;
+const memories = data.memories.length ? new Memories(data.memories, state) : null;
+const inspector = new Inspector(explorer, timing && watch);
+const panels = { inspect: inspector, timing, memory: memories };
+const pointing = new Pointing(explorer, {
+  edit({ nodes }) {
+    if (PHONE.matches) showPanel("ports");
+    byId(`input-${data.inputs.findIndex((port) => port.nodes.includes(nodes[0]))}`).focus();
+  },
+  browse({ nodes }) {
+    showPanel("memory");
+    memories.showReader(nodes[0]);
+  },
+  list(item) {
+    explorer.select(null);
+    showPanel("inspect");
+    inspector.list(item);
+  },
+});
+let updateAddress = () => {};
+
+function watch(signal) {
+  showPanel("timing");
+  timing.watch(signal);
+  byId("show-timing").focus();
+}
+
+/** A picture that leaves much of the stage blank starts with Inspect open below it. */
+function firstPanel() {
+  if (PHONE.matches) return "ports";
+  if (stores) return "timing";
+  return viewport.whole.height * viewport.scale < 0.6 * viewport.stage.clientHeight
+    ? "inspect"
+    : "ports";
+}
+
+/** Fill the open panel afresh. The others wait until they are opened. */
+function refreshPanel() {
+  const panel = panels[openPanel()];
+  if (panel?.refresh) panel.refresh();
+  else panel?.update();
+}
+
 state.onChange = () => {
   updatePorts();
-  updatePicture();
-  showProgress(data, state);
+  explorer.picture.update();
+  showProgress(data, state, clock);
+  panels[openPanel()]?.update();
+  pointing.update();
+  if (!clock.isRunning || state.row === "cycle") updateAddress();
+};
+viewport.onMove = () => {
+  explorer.picture.lettering.resize(viewport.scale);
   pointing.update();
 };
-connectControls(state, viewport);
+explorer.onMove = () => {
+  showNavigation(explorer);
+  pointing.attach();
+  if (explorer.instance.level.pictures.length) refreshPanel();
+  else showPanel("inspect");
+  state.onChange();
+};
+explorer.onSelect = () => {
+  // A timing diagram that has something to show stays, and gains a lane for the signal.
+  const isInUse = { ports: true, inspect: true, timing: state.past.length > 0 }[openPanel()];
+  if (explorer.selection && !isInUse) showPanel("inspect");
+  else refreshPanel();
+};
+document.body.addEventListener("panel", refreshPanel);
+
+byId("show-memory").hidden = !memories;
+connectControls(explorer, pointing, clock);
+connectNavigation(explorer);
+connectSearch(explorer, (found) => {
+  pointing.dismiss();
+  if (found.nodes) {
+    showPanel("inspect");
+    explorer.follow(found);
+    byId("inspect").querySelector(".chosen").focus({ preventScroll: true });
+  } else {
+    explorer.open(found.instance);
+    pointing.takeFocus();
+  }
+});
+state.radix = addressedChoice("radix", "dec");
+explorer.open(addressedInstance(explorer.root));
+state.response = addressedChoice("response", usualResponse(state));
+if (!openPanel()) showPanel(firstPanel());
+updateAddress = keepAddress(data.inputs, explorer);
+updateAddress();
 document.body.ariaBusy = false;

@@ -8,12 +8,20 @@ const MOST_FRAMES = 40; // a circuit with more stops than this skips some
 class Playback {
   #timer = null;
 
-  constructor(stops, onChange) {
-    Object.assign(this, { stops, onChange, last: stops.length - 1, at: stops.length - 1 });
+  constructor(onChange) {
+    Object.assign(this, { onChange, stops: [0], last: 0, at: 0 });
   }
 
+  /** Change the stops, as for another picture, and stay as near the same layer as they allow. */
+  setStops(stops) {
+    const at = stops.findLastIndex((stop) => stop <= this.layer);
+    this.stop();
+    Object.assign(this, { stops, last: stops.length - 1, at });
+  }
+
+  /** The last layer whose values are shown. */
   get layer() {
-    return this.stops[this.at];
+    return this.settled ? Infinity : this.stops[this.at];
   }
 
   get playing() {
@@ -24,16 +32,20 @@ class Playback {
     return this.at === this.last;
   }
 
-  /** Go to a stop, and stay there. */
-  seek(at) {
+  stop() {
     clearInterval(this.#timer);
     this.#timer = null;
+  }
+
+  /** Go to a stop, and stay there. */
+  seek(at) {
+    this.stop();
     this.at = Math.max(0, Math.min(at, this.last));
     this.onChange();
   }
 
   step() {
-    this.seek(this.settled ? 0 : this.at + 1);
+    this.seek(this.at + 1);
   }
 
   toggle() {

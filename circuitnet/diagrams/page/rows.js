@@ -29,7 +29,7 @@ class SynchronousRows {
 class SettlingRows {
   constructor(simulator, { networks, settling }) {
     const passes = networks.map((network) => {
-      const pass = new Simulator({ ...network, layers: [] });
+      const pass = Object.assign(new Simulator(network), { journal: simulator.journal });
       simulator.memories.forEach(({ words }, i) => (pass.memories[i].words = words));
       return pass;
     });
@@ -55,7 +55,7 @@ class SettlingRows {
   #row(pass, levels) {
     const { simulator, settling } = this;
     const { state } = pass;
-    const before = simulator.rams.map((ram) => new Map(ram.words));
+    const writesBefore = simulator.journal.length;
     pass.inputs.set(simulator.inputs);
     state.set(this.state);
     for (const level of levels ?? [0]) {
@@ -66,11 +66,8 @@ class SettlingRows {
       } while (settling && state[settling.busy]);
     }
     const isStuck = settling && state[settling.stuck];
-    if (isStuck) {
-      simulator.rams.forEach(({ words }, i) => refill(words, before[i]));
-    } else {
-      this.state.set(state);
-    }
+    if (isStuck) simulator.undoWrites(writesBefore);
+    else this.state.set(state);
     simulator.state.set(this.state.subarray(0, simulator.state.length));
     return !isStuck;
   }

@@ -1,10 +1,11 @@
 // A small simulator that evaluates each neuron in turn, in exact integer arithmetic. It does not
 // touch the page, so it also runs outside a browser.
 
+const BITS_IN_A_DOUBLE = 53;
+
 /** A memory's words by address. Those that are missing are zero. */
-function wordsByAddress({ gaps, words }) {
-  let address = 0;
-  return new Map(gaps.map((gap, i) => [(address += gap), BigInt(words[i])]));
+function wordsByAddress({ addresses, words }) {
+  return new Map(words.map((word, i) => [addresses[i], BigInt(word)]));
 }
 
 /** Replace a memory's words in place, since several simulators may share them. */
@@ -18,16 +19,20 @@ function refill(words, others) {
  * bits, then each neuron after its sources. A port is read just `before` a given neuron.
  */
 class Simulator {
+  journal = []; // for each write to a memory: its words, the address, and the word that was there
+
   constructor(network) {
-    const { first, neurons, kinds, distances, layers, memories } = network;
+    const { first, neurons, kinds, distances, memories } = network;
     const { firstFlipFlop, next, initial, readPorts } = network;
     Object.assign(this, { firstFlipFlop, next, initial, readPorts });
-    this.memories = memories.map((memory) => ({ ...memory, words: wordsByAddress(memory.contents) }));
+    this.memories = memories.map((memory) => ({
+      ...memory,
+      words: wordsByAddress(memory.contents),
+    }));
     this.rams = this.memories.filter((memory) => memory.writes.length);
     this.first = first;
     this.neurons = neurons.map(Simulator.#inIntegers);
     this.kinds = Int32Array.from(kinds);
-    this.layers = Int32Array.from(layers);
     this.starts = new Int32Array(kinds.length + 1);
     this.sources = new Int32Array(distances.length);
     for (let i = 0, at = 0; i < kinds.length; i++) {
@@ -53,18 +58,33 @@ class Simulator {
   reset() {
     this.values.set(this.initial, this.firstFlipFlop);
     for (const ram of this.rams) refill(ram.words, wordsByAddress(ram.contents));
+    this.journal.length = 0;
   }
 
   /** The clock edge, from settled values. Every flip-flop reads before any changes. */
   tick() {
     for (const { writes, words } of this.rams) {
       for (const { address, data, enables } of writes) {
-        const [place, mask] = [Number(this.read(address)), this.read(enables)];
-        if (mask) words.set(place, ((words.get(place) ?? 0n) & ~mask) | (this.read(data) & mask));
+        const mask = this.read(enables);
+        if (!mask) continue;
+        const place = Number(this.read(address));
+        this.store(words, place, ((words.get(place) ?? 0n) & ~mask) | (this.read(data) & mask));
       }
     }
     const stored = this.next.map((node) => this.values[node]);
     this.values.set(stored, this.firstFlipFlop);
+  }
+
+  store(words, address, word) {
+    this.journal.push([words, address, words.get(address) ?? 0n]);
+    words.set(address, word);
+  }
+
+  /** Take back the writes to memories, until only `count` are left in the journal. */
+  undoWrites(count) {
+    for (const [words, address, word] of this.journal.splice(count).reverse()) {
+      words.set(address, word);
+    }
   }
 
   /** Doubles add integers exactly below 2^53, and far faster than BigInts do. */
@@ -111,14 +131,13 @@ class Simulator {
     fireUpTo(this.values.length);
   }
 
-  /** The unsigned value of some nodes, low bit first. */
-  read(nodes) {
-    return BigInt(
-      "0b0" +
-        Array.from(nodes, (node) => this.values[node])
-          .reverse()
-          .join(""),
-    );
+  /** The unsigned value of some nodes, low bit first: now, or in a copy of earlier `values`. */
+  read(nodes, values = this.values) {
+    if (nodes.length <= BITS_IN_A_DOUBLE) {
+      return BigInt(nodes.reduceRight((total, node) => 2 * total + values[node], 0));
+    }
+    const bits = Array.from(nodes, (node) => values[node]);
+    return BigInt(`0b${bits.reverse().join("")}`);
   }
 
   /** Set nodes. A negative value becomes its two's complement. */

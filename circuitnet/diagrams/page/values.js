@@ -17,7 +17,8 @@ function readCode(text, width, encoding) {
   if (encoding.signed) {
     const value = readInteger(text);
     if (value < -half || value >= half) {
-      const room = width > 64 ? `-2^${width - 1} to 2^${width - 1} - 1` : `${-half} to ${half - 1n}`;
+      const room =
+        width > 64 ? `-2^${width - 1} to 2^${width - 1} - 1` : `${-half} to ${half - 1n}`;
       throw new RangeError(`${shorten(text.trim(), 24)} does not fit (${room}).`);
     }
     return value;

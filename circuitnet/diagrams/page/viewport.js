@@ -3,7 +3,8 @@
 const ZOOM_STEP = 1.3;
 const LARGEST_FIT = 2.2; // so that a single neuron does not fill the wall
 const LARGEST_ZOOM = 8;
-const MARGIN = 20;
+const [SMALLEST_READABLE, READABLE] = [0.45, 1]; // scales
+const MARGIN = 12;
 const DRAG_FROM = 5; // pixels that a pointer may slip during a click
 
 /** A point (x, y) of the picture is at (left + x * scale, top + y * scale) on the stage. */
@@ -13,19 +14,36 @@ class Viewport {
   #travel = 0;
   #fitted = true;
 
-  constructor(stage, svg) {
-    svg.querySelector(".graph > polygon")?.remove(); // the backdrop, which would count as drawn
-    // The full width has room for the outputs' values; the full height has room for a title.
-    const [{ x, width }, { y, height }] = [svg.viewBox.baseVal, svg.getBBox()];
-    Object.assign(this, { stage, svg, whole: { x, y, width, height } });
+  constructor(stage) {
+    this.stage = stage;
     stage.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     stage.addEventListener("pointerdown", (event) => this.#press(event));
     addEventListener("pointermove", (event) => this.#drag(event));
     for (const type of ["pointerup", "pointercancel"]) {
       addEventListener(type, (event) => this.#pointers.delete(event.pointerId));
     }
-    new ResizeObserver(() => (this.#fitted ? this.fit() : this.#apply())).observe(stage);
-    this.fit();
+    new ResizeObserver(() => this.svg && this.#restore(this.view)).observe(stage);
+  }
+
+  /** Take over a picture that has just been put on the stage, with an earlier `view` of it. */
+  show({ svg, lettering }, view) {
+    svg.querySelector(".graph > polygon")?.remove(); // the backdrop, which would count as drawn
+    const { x, y, height, width: drawn } = svg.getBBox();
+    const shift = svg.firstElementChild?.transform.baseVal.consolidate().matrix.e ?? 0;
+    const width = Math.max(drawn, shift + lettering.right - x); // with room for the longest values
+    Object.assign(this, { svg, whole: { x, y, width, height } });
+    this.#restore(view);
+  }
+
+  /** The pan and zoom, or null if the picture is fitted to the stage. */
+  get view() {
+    return this.#fitted ? null : { left: this.left, top: this.top, scale: this.scale };
+  }
+
+  #restore(view) {
+    if (!view) return this.fit();
+    Object.assign(this, view);
+    this.pan(0, 0);
   }
 
   /** Whether the last press moved the picture, and so was no click. */
@@ -64,15 +82,25 @@ class Viewport {
     this.pan((x - this.left) * shrink, (y - this.top) * shrink);
   }
 
-  /** Bring an element to the middle if it is out of sight. */
-  reveal(element) {
+  /** Bring an element to the middle if it is out of sight, or `always`. */
+  reveal(element, always = false) {
     const [box, stage] = [element.getBoundingClientRect(), this.stage.getBoundingClientRect()];
     const shift = (low, high) =>
-      box[low] < stage[low] || box[high] > stage[high]
+      always || box[low] < stage[low] || box[high] > stage[high]
         ? (stage[low] + stage[high] - box[low] - box[high]) / 2
         : 0;
     const [right, down] = [shift("left", "right"), shift("top", "bottom")];
     if (right || down) this.pan(right, down);
+  }
+
+  /** Reveal an element, and first zoom in if the picture is too small to read. */
+  revealReadably(element) {
+    this.#restore(this.view); // A panel may just have changed the stage's size.
+    if (this.scale < SMALLEST_READABLE) {
+      const { left, right, top, bottom } = element.getBoundingClientRect();
+      this.#zoomAt(READABLE / this.scale, (left + right) / 2, (top + bottom) / 2);
+      this.reveal(element, true);
+    } else this.reveal(element);
   }
 
   #apply() {
@@ -87,6 +115,7 @@ class Viewport {
   }
 
   #wheel(event) {
+    if (window !== top && !event.ctrlKey) return; // In a notebook, the wheel scrolls the notebook.
     event.preventDefault();
     const pixels = event.deltaY * (event.deltaMode ? 32 : 1);
     // A pinch on a touchpad arrives as small turns of the wheel, with Ctrl held.

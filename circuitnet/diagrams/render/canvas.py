@@ -199,15 +199,19 @@ _OPTIONS = {"png": ["-Gdpi=144", "-Gsize=100,40"]}
 
 # The pygraphviz wheel holds Graphviz as a library, with no program to run it.
 _BUNDLED_DOT = """
-import sys, pygraphviz
-graph = pygraphviz.AGraph(string=sys.stdin.buffer.read().decode())
-graph.graph_attr.update(option[2:].split("=") for option in sys.argv[2:])
-sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
+import re, sys, pygraphviz
+for source in re.split(r"(?m)(?<=^}\\n)(?=digraph )", sys.stdin.buffer.read().decode()):
+    graph = pygraphviz.AGraph(string=source)
+    graph.graph_attr.update(option[2:].split("=") for option in sys.argv[2:])
+    sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
 """
 
 
 def render(source: str, format: str) -> bytes:
-    """DOT text as `svg`, `png` or `pdf`, by the installed Graphviz or the bundled one."""
+    """DOT text as `svg`, `png` or `pdf`, by the installed Graphviz or the bundled one.
+
+    Several graphs give as many SVG documents, one after another, for the price of one process.
+    """
     dot = installed("dot")
     command = [dot, f"-T{format}"] if dot else python(_BUNDLED_DOT, format)
     command += _OPTIONS.get(format, [])

@@ -12,7 +12,7 @@ Each item, link, trunk and frame has an id, which is also the id of its `<g>` in
 drawn apart from shapes, each line in a `<g class="node text">` whose id is its owner's id, a dash
 and its role: `n7-name`, `n7-bias`, `e3-label`.
 
-`Diagram.live_svg()` leaves room for any values, in lines that hold a placeholder:
+The web page's SVG leaves room for any values, in lines that hold a placeholder:
 
 - `<item>-value`, for ports, registers and neurons: a bare number, such as `1` or `200`
 - `<item>-sum`, for neurons, unless labels are thinned out: `sum 0.2`
@@ -95,6 +95,7 @@ class Item:
     frames: tuple[str, ...] = ()  # the ids of the frames around it, outermost first
     profile: tuple[float, ...] = ()  # a block's layer sizes, as shares of the largest anywhere
     is_echoed: bool = False  # for a neuron; a part says so of each pin
+    depth: int = 0  # for a closed part or a stack of them, its level: 1 for an outermost one
     symbol: Symbol | None = None
     signals: tuple[str, ...] = ()  # in a schematic, the name to write on each wire that leaves it
 
@@ -171,6 +172,9 @@ class Scene:
     subtitle: str = ""
     path: frozenset[str] = frozenset()
     style: Style = "neurons"
+    is_cone: bool = False
+    is_compact: bool = False  # whether to save width at the price of steeper lines
+    is_default: bool = False  # whether no option of `draw` had a say in it
 
     @property
     def is_crowded(self) -> bool:

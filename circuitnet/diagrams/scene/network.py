@@ -157,7 +157,7 @@ def visible(
             if not len(inside):
                 continue
             if len(frames) == expand or stays_closed(part.circuit):
-                box = _part(subcircuit, part, outer, inside)
+                box = replace(_part(subcircuit, part, outer, inside), depth=len(frames) + 1)
                 found.parts.append(replace(box, id=f"p{len(found.parts)}", frames=frames))
                 found.closed.append(part)
                 loose[inside] = False

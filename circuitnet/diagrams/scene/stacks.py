@@ -127,5 +127,6 @@ def _stack(circuit: Circuit, copies: list[Item]) -> Item:
         joined([copy.inputs for copy in copies]),
         joined([copy.outputs for copy in copies]),
         first.frames,
+        depth=first.depth,
         symbol=first.symbol,
     )

@@ -46,7 +46,7 @@ def choose(
     if expand is None and style == "neurons":
         return overview(subcircuit)
     most = limits.diagram_segments
-    scene = _build(subcircuit, style, expand, most)
+    scene = build(subcircuit, style, expand, most)
     if scene is None or scene.segments > most:
         fewer = (
             "--expand 0 for the outer parts, " if expand != 0 and subcircuit.circuit.nesting else ""
@@ -59,7 +59,7 @@ def choose(
     return scene
 
 
-def _build(subcircuit: Subcircuit, style: Style, expand: Expand, most: int) -> Scene | None:
+def build(subcircuit: Subcircuit, style: Style, expand: Expand, most: int) -> Scene | None:
     """The scene with so many levels opened. With None, they all are, and have no frames."""
     if style == "gates":
         return schematic(subcircuit, expand, most)
@@ -71,7 +71,7 @@ def _readable(subcircuit: Subcircuit, style: Style) -> Iterator[Scene]:
 
     def within(size: tuple[int, int], expand: int | None) -> Scene | None:
         most = min(size[1], limits.diagram_segments)
-        scene = _build(subcircuit, style, expand, most)
+        scene = build(subcircuit, style, expand, most)
         return scene if scene and _gate_count(scene) <= size[0] and scene.segments <= most else None
 
     nesting = subcircuit.circuit.nesting
