@@ -1,19 +1,20 @@
-"""One clock cycle of a circuit as a program.
+"""One clock cycle of a circuit, as a graph and as a program.
 
-The program's inputs are the circuit's inputs, its flip-flops and the words read from its memories.
+The graph's inputs are the circuit's inputs, its flip-flops and the words read from its memories.
 Its outputs are the chosen nodes, the memories' buses and the flip-flops' next values. Memories do
 not become gates: the engine reads them between two stages of the program (`stages.py`).
 """
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
 from circuitnet.engine.compiler.program import Mapper
 from circuitnet.engine.compiler.stages import (
+    Part,
     Read,
     StagedProgram,
     in_stages,
@@ -26,88 +27,132 @@ from circuitnet.model.indexing import Indices
 
 WORD_BITS = 32
 
+Bus = tuple[int, ...]
 
-class ReadSlots(NamedTuple):
-    """The slots of a read port's buses."""
 
+class ReadBuses(NamedTuple):
     memory: int
-    address: list[int]
+    address: Bus
     out: range
 
 
-class WriteSlots(NamedTuple):
-    """The slots of a write port's buses. `enables` has one for each bit, and is never gathered."""
-
+class WriteBuses(NamedTuple):
     memory: int
-    address: list[int]
-    data: list[int]
-    enables: list[int]
+    address: Bus
+    data: Bus
+    enables: Bus  # one for each bit of the data
 
 
 @dataclass(frozen=True)
-class CycleProgram:
-    """Node `n`, if it is an input, a flip-flop or a memory's bit, has slot `n - FIRST_INPUT`.
+class Wiring:
+    """Where values enter and leave a cycle: by ranges of bits, and by buses.
 
-    With narrow slots, each bus that leaves is *gathered* into words of 32 bits, a slot each. The
-    slots `places` must then hold 1, 2, 4, ...: gathering is just more logic, `bit & place | ...`.
+    In a graph, a range numbers its inputs and a bus holds literals. In a program, both say where
+    the values are kept.
     """
 
-    staged: StagedProgram
-    outputs: list[int]
-    reads: list[list[ReadSlots]]  # the ports to read after each stage but the last
-    writes: list[WriteSlots]  # in order, since the later one wins
+    inputs: range
     state: range
-    places: range
+    reads: list[list[ReadBuses]]  # the ports to read after each stage but the last
+    writes: list[WriteBuses]  # in order, since the later one wins
+    outputs: Bus
+
+    @property
+    def enables(self) -> Bus:
+        """The distinct enables of all the write ports."""
+        return tuple(dict.fromkeys(bit for port in self.writes for bit in port.enables))
+
+    def buses(self) -> list[list[Bus]]:
+        """For each stage, the buses that leave at its end, apart from the enables."""
+        written = [bus for port in self.writes for bus in (port.address, port.data)]
+        addresses = [[port.address for port in ports] for ports in self.reads]
+        return [*addresses, [*written, self.outputs]]
+
+    def placed(
+        self, given: Callable[[range], range], bus: Callable[[Bus], Bus], enables: Bus
+    ) -> Wiring:
+        """The wiring of a program, from where it keeps each range, each bus and the `enables`."""
+        place_of = dict(zip(self.enables, enables, strict=True)).__getitem__
+        reads = [
+            [ReadBuses(memory, bus(address), given(out)) for memory, address, out in ports]
+            for ports in self.reads
+        ]
+        writes = [
+            WriteBuses(memory, bus(address), bus(data), tuple(map(place_of, lanes)))
+            for memory, address, data, lanes in self.writes
+        ]
+        return Wiring(given(self.inputs), given(self.state), reads, writes, bus(self.outputs))
 
 
-def cycle_program(circuit: Circuit, nodes: Indices, cover: Mapper, narrow: bool) -> CycleProgram:
-    """Compile one cycle that shows `nodes`. `narrow` asks for the slots of a single run."""
-    state = range(circuit.first_state_bit - FIRST_INPUT, circuit.first_memory_bit - FIRST_INPUT)
-    given = circuit.first_neuron - FIRST_INPUT
-    places = range(given, given + WORD_BITS * narrow)
-    graph, literals = open_graph(circuit, len(places))
-    aig = graph.aig
-    roots: list[int] = []
+@dataclass(frozen=True)
+class CycleGraph:
+    """The gates of one cycle, and the parts that run after each stage but the last."""
 
-    def want(bits: list[int], gathered: bool = narrow) -> slice:
-        start = len(roots)
-        roots.extend(_gather(aig, bits, aig.inputs[given : places.stop]) if gathered else bits)
-        return slice(start, len(roots))
+    aig: Aig
+    stages: list[list[Part]]
+    wiring: Wiring
+    next_state: Bus
+    spare: range  # inputs that no gate reads, for `cycle_program` to gather words with
 
-    def of(bus: Indices) -> list[int]:
-        return [literals[node] for node in bus.tolist()]
 
-    written = [
-        (number, port)
+def cycle_graph(circuit: Circuit, nodes: Indices) -> CycleGraph:
+    """One cycle that shows `nodes`."""
+    graph, literals = open_graph(circuit, WORD_BITS)
+
+    def of(bus: Indices) -> Bus:
+        return tuple(map(literals.__getitem__, bus.tolist()))
+
+    writes = [
+        WriteBuses(number, of(port.address), of(port.data), of(port.enables))
         for number, memory in enumerate(circuit.memories)
         for port in memory.writes
         if set(of(port.enables)) != {FALSE}
     ]
-    needs = [of(bus) for bus in (nodes, circuit.next_state, *(port.pins for _, port in written))]
-    stages = in_stages(graph, chain.from_iterable(needs))
-    addresses, waits = [], []
-    for stage in stages:
-        start, ports = len(roots), [part for part in stage if isinstance(part, Read)]
-        addresses.append(
-            [(circuit.read_ports[k][0], want(bits.tolist()), out) for k, bits, out in ports]
-        )
-        waits.append(range(start, len(roots)))
-    buses = [(k, want(of(port.address)), want(of(port.data))) for k, port in written]
-    enables = list(dict.fromkeys(literal for _, port in written for literal in of(port.enables)))
-    lanes, outputs = want(enables, gathered=False), want(of(nodes))
-    roots += of(circuit.next_state)
-    staged = staged_program(aig, roots, cover, stages, waits, state)
-    slots = staged.output_slots
-    slot_of = dict(zip(enables, slots[lanes], strict=True))
-    reads = [[ReadSlots(k, slots[at], out) for k, at, out in stage] for stage in addresses]
-    writes = [
-        WriteSlots(k, slots[address], slots[data], [slot_of[bit] for bit in of(port.enables)])
-        for (k, address, data), (_, port) in zip(buses, written, strict=True)
+    outputs, next_state = of(nodes), of(circuit.next_state)
+    written = (chain(port.address, port.data, port.enables) for port in writes)
+    stages = in_stages(graph, chain(outputs, next_state, *written))
+    reads = [
+        [
+            ReadBuses(circuit.read_ports[part.port][0], tuple(part.reads.tolist()), part.out)
+            for part in stage
+            if isinstance(part, Read)
+        ]
+        for stage in stages
     ]
-    return CycleProgram(staged, slots[outputs], reads, writes, state, places)
+    state = range(circuit.first_state_bit - FIRST_INPUT, circuit.first_memory_bit - FIRST_INPUT)
+    wiring = Wiring(range(state.start), state, reads, writes, outputs)
+    spare = range(graph.given - WORD_BITS, graph.given)
+    return CycleGraph(graph.aig, stages, wiring, next_state, spare)
 
 
-def _gather(aig: Aig, bits: list[int], places: Sequence[int]) -> list[int]:
+def cycle_program(cycle: CycleGraph, cover: Mapper, narrow: bool) -> tuple[StagedProgram, Wiring]:
+    """The cycle as three-input operations. The graph's input number `n` has slot `n`.
+
+    With the `narrow` slots of a single run, each bus but the enables is *gathered* into words of 32
+    bits, a slot each. The slots `cycle.spare` must then hold 1, 2, 4, ...: gathering is just more
+    logic, `bit & place | ...`.
+    """
+    aig, wiring = cycle.aig, cycle.wiring
+    places = [aig.inputs[number] for number in cycle.spare]
+    roots: list[int] = []
+    found: dict[Bus, slice] = {}
+    waits = []
+    for buses in wiring.buses():
+        first = len(roots)
+        for bus in buses:
+            if bus not in found:
+                start = len(roots)
+                roots += _gather(aig, bus, places) if narrow else bus
+                found[bus] = slice(start, len(roots))
+        waits.append(range(first, len(roots)))
+    enables = slice(len(roots), len(roots) + len(wiring.enables))
+    roots += wiring.enables + cycle.next_state
+    staged = staged_program(aig, roots, cover, cycle.stages, waits, wiring.state)
+    slots = tuple(staged.output_slots)
+    return staged, wiring.placed(lambda bits: bits, lambda bus: slots[found[bus]], slots[enables])
+
+
+def _gather(aig: Aig, bits: Bus, places: Sequence[int]) -> list[int]:
     """Gates that join bits into words, as ORs of four so that the longest path stays short."""
     words = []
     for low in range(0, len(bits), WORD_BITS):

@@ -34,9 +34,9 @@ def quick_cover(aig: Aig, outputs: Sequence[int]) -> list[Cut]:
     return cuts
 
 
-def tight_cover(aig: Aig, outputs: Sequence[int]) -> list[Cut]:
-    """A cut for each gate, chosen for the fewest operations in all."""
-    choices = priority_cuts(aig, aig.fanouts(outputs), 3, lambda _, ranked: ranked[:_CUTS_KEPT])
+def tight_cover(aig: Aig, outputs: Sequence[int], size: int = 3) -> list[Cut]:
+    """A cut of at most `size` nodes for each gate, chosen for the fewest operations in all."""
+    choices = priority_cuts(aig, aig.fanouts(outputs), size, lambda _, ranked: ranked[:_CUTS_KEPT])
     cuts = [options[0] if options else NO_CUT for options in choices]
     for _ in range(_PASSES):
         recover_area(cuts, choices, outputs, aig.first_gate)

@@ -35,6 +35,11 @@ class Processor:
         return "+avx512f" in self.features.split(",")
 
     @property
+    def has_byte_permutes(self) -> bool:
+        """Whether it has AVX-512 VBMI, which came with Ice Lake and Zen 4."""
+        return {"+avx512bw", "+avx512vbmi"} <= set(self.features.split(","))
+
+    @property
     def lanes(self) -> int:
         """The 64-bit words in a vector register."""
         return 8 if self.has_avx512 else 4 if "+avx2" in self.features.split(",") else 2

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from circuitnet.engine.compiler.clocked import ReadSlots, WriteSlots, cycle_program
+from circuitnet.engine.compiler.clocked import ReadBuses, WriteBuses, cycle_graph, cycle_program
 from circuitnet.engine.interface import Field, Settling, limb_widths
 from circuitnet.engine.native.bulk import MAPPERS, stage_steps
 from circuitnet.engine.native.llvm import Processor
@@ -44,16 +44,16 @@ class ManyRuns:
     def __init__(
         self, name: str, circuit: Circuit, nodes: Indices, settling: Settling | None
     ) -> None:
-        cycle = cycle_program(circuit, nodes, MAPPERS[name], narrow=False)
+        staged, wiring = cycle_program(cycle_graph(circuit, nodes), MAPPERS[name], narrow=False)
         self._processor = Processor.host()
-        self._stages, self._keep_alive = stage_steps(name, cycle.staged, self._processor)
+        self._stages, self._keep_alive = stage_steps(name, staged, self._processor)
         # One more slot has a 1 for each run, since the bits beyond the last must not keep it busy.
-        self._settling, self._in_use = settling, _offsets([cycle.staged.slot_count])
-        self._workspaces = Workspaces(self._processor, cycle.staged.slot_count + 1)
+        self._settling, self._in_use = settling, _offsets([staged.slot_count])
+        self._workspaces = Workspaces(self._processor, staged.slot_count + 1)
         self._inputs, self._state, self._outputs = map(
-            _offsets, (range(cycle.state.start), cycle.state, cycle.outputs)
+            _offsets, (wiring.inputs, wiring.state, wiring.outputs)
         )
-        self._reads, self._writes = cycle.reads, cycle.writes
+        self._reads, self._writes = wiring.reads, wiring.writes
         self._buses: dict[tuple[int, ...], Array] = {}
 
     def cycles(
@@ -119,7 +119,7 @@ class _Ports:
         self._processor, self._state, self._offsets = processor, state, offsets
         self._arrays: dict[tuple[object, ...], Array] = {}
 
-    def read(self, port: ReadSlots) -> list[Step]:
+    def read(self, port: ReadBuses) -> list[Step]:
         steps: list[Step] = []
         words, addresses = self._state.memories[port.memory], self._take(port.address, _U64, steps)
         values = self._arrays.setdefault((words.dtype,), np.empty(self._state.runs, words.dtype))
@@ -128,7 +128,7 @@ class _Ports:
             steps += self._move(values, port.out[low : low + LIMB_BITS], inward=True)
         return steps
 
-    def write(self, port: WriteSlots) -> list[Step]:
+    def write(self, port: WriteBuses) -> list[Step]:
         steps: list[Step] = []
         words, addresses = self._state.memories[port.memory], self._take(port.address, _U64, steps)
         for limb, low in enumerate(range(0, len(port.data), LIMB_BITS)):
