@@ -175,7 +175,10 @@ def _by_scripts(
 def _reference(
     spec: str, top: str | None, match: str, clocks: Sequence[str], settings: Settings
 ) -> Reference:
-    circuit = arguments.with_timing(find(spec, top, **settings), clocks)
+    circuit = find(spec, top, **settings)
+    # If the reference has the implicit clock, a clock that it lacks is the students' name for that.
+    own = [name for name in clocks if name.partition("[")[0] in circuit.inputs]
+    circuit = arguments.with_timing(circuit, own if circuit.row == "cycle" else clocks)
     if not circuit.outputs:
         raise CircuitError(f"{circuit.title} has no outputs, so there is nothing to compare")
     names = [circuit.name] if top else [circuit.name, without_gz(spec).stem]

@@ -1,5 +1,6 @@
 """Grading students' work, by nand2tetris scripts or against a reference circuit.
 
 `submissions` says which files are whose. Each row of the gradebook is one of the `jobs`, and `pool`
-runs those in child processes. Against a reference, `search` first finds the student's circuit.
+runs those in child processes. Against a reference, `search` first finds the student's circuit,
+and `clock_edges` looks inside the cycles of one that has latches.
 """

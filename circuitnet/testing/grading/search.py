@@ -21,7 +21,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from circuitnet.formats.api import FORMATS, Settings, is_verilog, load, takes_library
-from circuitnet.formats.common.hierarchy import parts_first
 from circuitnet.formats.yosys.written import Written, noting_written
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, CircuitWarning, Problems, listing
@@ -133,7 +132,10 @@ def _files_of(submission: str) -> list[str]:
             for name in sorted(names)
         ]
         # The reference itself, or another student's file, may lie in this folder.
-        files = [file for file in files if is_readable(file) or os.path.islink(file)]
+        own = [file for file in files if is_readable(file) or os.path.islink(file)]
+        if files and not own:
+            raise NothingFound("this holds only the reference, or the work of others")
+        files = own
     if any(extension_of(file) in FORMATS for file in files):
         return files
     if not files:
@@ -269,11 +271,7 @@ def _only_one(fitting: list[Found]) -> Found:
     def identity(circuit: Circuit) -> tuple[str, str]:
         return os.path.realpath(circuit.source.name) if circuit.source else "", circuit.name
 
-    def parts_of(circuit: Circuit) -> Iterator[Circuit]:
-        return (each.circuit for each in circuit.copies)
-
-    parts = (part for found in fitting for part in parts_of(found.circuit))
-    inner = set(map(identity, parts_first(parts, parts_of))) if fitting[1:] else set()
+    inner = {identity(part) for found in fitting for part in found.circuit.hierarchy()[:-1]}
     outer = [found for found in fitting if identity(found.circuit) not in inner] or fitting
     if outer[1:]:
         which = listing(f"{found.circuit.title} in {found.file}" for found in outer)

@@ -120,6 +120,31 @@ def test_a_clock_may_be_a_port_on_either_side(reference, files):
     assert grade(files, reference).result == "pass"
 
 
+FLIP_FLOP = "module flop(input d, clk, output reg q); always @(posedge clk) q <= d; endmodule"
+OF_GATES = """circuit gated(d, on) -> q
+    feedback
+    s = nand(d, on)
+    q = nand(s, nand(nand(s, on), q))
+circuit flop(d, clk) -> q
+    q = %s"""
+
+
+@pytest.mark.parametrize("reference", [FLIP_FLOP, "circuit flop(d) -> q\nq = dff(d)"])
+@pytest.mark.parametrize(
+    ("files", "result"),
+    [
+        ({"x.v": FLIP_FLOP.replace("posedge", "negedge")}, "fail"),
+        ({"x.v": FLIP_FLOP.replace("@(posedge clk)", "@* if (clk)")}, "fail"),
+        ({"x.cnet": OF_GATES % "latch(latch(d, ~clk), clk)"}, "pass"),
+        ({"x.cnet": OF_GATES % "gated(d, clk)"}, "fail"),
+        ({"x.cnet": OF_GATES % "gated(gated(d, ~clk), clk)"}, "pass"),
+    ],
+)
+def test_neither_a_latch_nor_the_other_edge_passes_for_a_flip_flop(reference, files, result):
+    graded = grade(files, reference)
+    assert (graded.result, "clock's edges" in graded.reason) == (result, result == "fail")
+
+
 def test_a_wrong_counter_is_shown_wrong_by_inputs_that_can_be_replayed():
     graded = grade({"x.v": ALWAYS % " && q < 3"}, COUNTER % "")
     heading, outputs, *inputs = graded.reason.split("; ")
