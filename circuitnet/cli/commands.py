@@ -18,7 +18,7 @@ from circuitnet import __version__
 from circuitnet.cli import BAD_INPUT, FINE, INTERRUPTED, PIPE_CLOSED
 from circuitnet.cli.messages import complain, is_closed_pipe
 from circuitnet.cli.wildcards import expand_operands
-from circuitnet.model.errors import CircuitError, CircuitWarning
+from circuitnet.model.errors import CircuitError, CircuitWarning, suggest
 
 # Each is the function `command` in the module of its name.
 NAMES = (
@@ -120,6 +120,7 @@ def _execute(arguments: Sequence[str]) -> int:
     except click.Abort:
         return INTERRUPTED
     except click.ClickException as error:
+        _drop_far_suggestions(error)
         error.show()
     except CircuitError as error:
         complain(error)
@@ -131,6 +132,14 @@ def _execute(arguments: Sequence[str]) -> int:
     else:
         return status or FINE
     return BAD_INPUT
+
+
+def _drop_far_suggestions(error: Any) -> None:
+    """click offers whatever shares some letters, such as `--trace` for `--table`."""
+    name = getattr(error, "option_name", None) or getattr(error, "command_name", "")
+    if offered := getattr(error, "possibilities", None):
+        word = name.lstrip("-")
+        error.possibilities = [each for each in offered if suggest(word, [each.lstrip("-")])]
 
 
 def _show_warning(message: Warning | str, *_: object, **__: object) -> None:

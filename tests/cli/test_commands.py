@@ -41,6 +41,11 @@ def test_the_examples_in_each_commands_help_work(cli, name):
         assert (status, err) == (0, "")
 
 
+def test_an_option_is_suggested_only_if_it_is_near(cli):
+    assert "--trace" in cli("run", "xor", "--trcae").err
+    assert "--trace" not in cli("run", "xor", "--table").err
+
+
 @pytest.mark.parametrize(
     ("radix", "shown"), [("dec", "254"), ("hex", "0xfe"), ("bin", "0b11111110"), ("signed", "-2")]
 )
