@@ -31,6 +31,7 @@ SUITES = [
     "classifiers",
     "mnist",
     "equivalence",
+    "minimizing",
     "tables",
     "grading",
     "scaling",

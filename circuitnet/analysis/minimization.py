@@ -25,7 +25,7 @@ from circuitnet.model.names import node_names
 from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.system.files import PathLike
-from circuitnet.transforms.two_layer import only_outputs
+from circuitnet.transforms.dont_cares import only_outputs, with_unlisted_codes_open
 from circuitnet.transforms.without_memories import without_memories
 
 
@@ -97,4 +97,7 @@ def _specification(
     if inputs or outputs:
         raise CircuitError(f"inputs and outputs name a table's columns; {circuit.title} has ports")
     circuit.refuse_asynchronous("a sum of products cannot describe")
+    # Every output then reads those inputs, which in a wider circuit could make it too wide.
+    if not circuit.is_clocked and is_narrow(circuit.input_nodes.nodes):
+        circuit = with_unlisted_codes_open(circuit)
     return without_memories(circuit), 0

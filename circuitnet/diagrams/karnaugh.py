@@ -27,7 +27,7 @@ from circuitnet.logic.collapse import Cones
 from circuitnet.logic.sum_of_products import Cube
 from circuitnet.model.errors import CircuitError, listing, plural, printable
 from circuitnet.system.files import PathLike, writing
-from circuitnet.transforms.two_layer import only_outputs
+from circuitnet.transforms.dont_cares import only_outputs
 
 _MOST_VARIABLES, _MOST_MAPS, _MAPS_IN_A_ROW = 4, 64, 4
 _CELL, _LINE, _GAP = 0.62, 0.26, 0.45  # a cell's side, a line of text, and between maps

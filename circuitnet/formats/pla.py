@@ -43,13 +43,13 @@ from circuitnet.model.errors import (
     plural,
     suggest,
 )
-from circuitnet.model.gates import AND, gate
+from circuitnet.model.gates import gate
 from circuitnet.model.limits import limits
 from circuitnet.model.netlist import Netlist
 from circuitnet.model.nets import Nets
-from circuitnet.model.neuron import Neuron
 from circuitnet.model.unknowns import DONT_CARE
 from circuitnet.timing.rails import explicit_rails
+from circuitnet.transforms.dont_cares import opened
 
 _TYPES = ("f", "fd", "fr", "fdr", "r", "dr")
 _COUNTED_BY = {".ilb": ".i", ".ob": ".o"}
@@ -197,7 +197,6 @@ class _Parser:
 
 
 _ONE = ord("1")  # "0" differs only in the lowest bit, so `c | 1 == _ONE` matches both
-_RAISED_OR_LOWERED = Neuron([1, 1, -2], 0)
 
 
 def read(text: str, name: str, source: Source) -> Circuit:
@@ -245,7 +244,7 @@ def _add_layers(nets: Nets, pla: _Pla, inputs: list[int]) -> list[int]:
         open_where = planes.sums(b"1403", np.ones_like(inverted))
     else:
         return bits
-    return [_opened(nets, *pair) for pair in zip(bits, open_where, strict=True)]
+    return [opened(nets, *pair) for pair in zip(bits, open_where, strict=True)]
 
 
 class _Planes:
@@ -273,18 +272,6 @@ class _Planes:
         bits = inverted.astype(int)
         bits[fan_ins > 0] = np.arange(sums.start, sums.stop)
         return list(bits.tolist())
-
-
-def _opened(nets: Nets, bit: int, where: int) -> int:
-    """A net that is `bit`, but unknown while `where` is 1.
-
-    One unknown may raise it and another may lower it, since Espresso takes a row that is in both
-    the on-set and the don't-care set as a don't-care.
-    """
-    if not where:
-        return bit
-    up, down = (nets.neuron(AND, [where, nets.unknown()]) for _ in range(2))
-    return nets.neuron(_RAISED_OR_LOWERED, [bit, up, down])
 
 
 def _marked(cells: NDArray[np.uint8], marks: bytes) -> tuple[NDArray[np.intp], ...]:

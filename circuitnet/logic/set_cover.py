@@ -22,6 +22,7 @@ import numpy as np
 from circuitnet.logic.cover_search import CoverSearch
 from circuitnet.model.indexing import starts_of
 from circuitnet.system.deadline import Deadline
+from circuitnet.system.highs import solve_integer_program
 
 _SHARE = 0.7  # of the time that is left, for each method; more favours proofs over good covers
 _SLACK = 1e-6  # what the solver's rounding may add to a bound
@@ -128,8 +129,6 @@ class _IntegerProgram:
         bounds = np.ones(len(rows)), np.full(len(rows), np.inf)
         starts = starts_of(map(len, rows))[:-1]
         solver.addRows(len(rows), *bounds, len(entries), starts, entries, np.ones(len(entries)))
-        # The search cannot be run in slices, but Python sees Ctrl-C whenever it is called back.
-        solver.cbMipInterrupt.subscribe(lambda _: None)
 
     def fix_count(self, count: int) -> None:
         self._solver.addRow(count, count, len(self._all), self._all, np.ones(len(self._all)))
@@ -141,8 +140,7 @@ class _IntegerProgram:
         solver, count = self._solver, len(self._all)
         solver.changeColsCost(count, self._all, np.array(costs, float)[self._columns])
         solver.setSolution(count, self._all, np.isin(self._columns, start).astype(float))
-        solver.setOptionValue("time_limit", deadline.left)
-        solver.run()
+        solve_integer_program(solver, deadline.left)
         solution, bound = solver.getSolution(), max(solver.getInfo().mip_dual_bound, 0)
         if solution.value_valid:
             start = self._columns[np.array(solution.col_value) > 0.5].tolist()

@@ -37,6 +37,7 @@ from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.properties import warn_of_dropping
 from circuitnet.system.deadline import Deadline
+from circuitnet.transforms.dont_cares import only_outputs
 from circuitnet.transforms.rebuilding import Rebuild, refuse
 
 
@@ -72,17 +73,6 @@ def two_layer(circuit: Circuit | Neuron, *, seconds: float = SECONDS) -> Circuit
 def nand_nand(circuit: Circuit, covers: Mapping[int, Cover]) -> Circuit:
     """The circuit as NANDs, given a plain cover of each node that a port or flip-flop reads."""
     return _NandNand(circuit, covers).build()
-
-
-def only_outputs(circuit: Circuit) -> set[int]:
-    """The nodes that may use their don't-cares: outputs that nothing stores or assumes.
-
-    Stored bits may depend on one x together, so that choosing each alone could change an output.
-    """
-    read = [circuit.next_state, circuit.all_controls.pins, *circuit.read_addresses]
-    read += [port.pins for memory in circuit.memories for port in memory.writes]
-    assumed = (node for each in circuit.properties for node in each.nodes)
-    return set(circuit.output_nodes.nodes.tolist()).difference(np.concatenate(read), assumed)
 
 
 class _Dissolved(Rebuild):

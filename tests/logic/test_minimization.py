@@ -3,6 +3,7 @@ from itertools import combinations, product
 
 import pytest
 
+from circuitnet.logic.cover_search import CoverSearch
 from circuitnet.logic.minimization import minimum_of, size_of
 from circuitnet.logic.set_cover import minimum_cover
 from circuitnet.logic.sum_of_products import PartialFunction
@@ -83,3 +84,29 @@ def test_a_set_cover_has_the_fewest_columns_and_then_the_least_cost():
         chosen = minimum_cover(columns, costs, NEVER).columns
         assert set().union(*(columns[c] for c in chosen)) == rows
         assert (len(chosen), sum(costs[c] for c in chosen)) == least
+
+
+def test_local_search_alone_finds_the_minimum_of_9sym():
+    # A prime sets three inputs and clears three others.
+    rows_of = dict(
+        enumerate(
+            {v for v in range(512) if v & ones == ones and not v & zeros}
+            for ones, zeros in product([v for v in range(512) if v.bit_count() == 3], repeat=2)
+            if not ones & zeros
+        )
+    )
+    rows = set().union(*rows_of.values())
+    columns_of = {row: {c for c in rows_of if row in rows_of[c]} for row in rows}
+    search = CoverSearch(rows_of, columns_of, [6] * len(rows_of))
+    assert len(search.best) > 84
+    search.lower_count(84, Deadline(100))
+    assert len(search.best) == 84
+    assert set().union(*map(rows_of.get, search.best)) == rows
+
+
+def test_local_search_finds_the_cheaper_of_two_covers():
+    rows_of = {0: {0, 1}, 1: {2, 3}, 2: {1, 2}, 3: {3, 0}}
+    search = CoverSearch(rows_of, {0: {0, 3}, 1: {0, 2}, 2: {1, 2}, 3: {1, 3}}, [1, 9, 2, 2])
+    assert search.best == [0, 1]
+    search.lower_cost(4, Deadline(100))
+    assert search.best == [2, 3]

@@ -23,12 +23,12 @@ from circuitnet.logic.sum_of_products import cover_of
 from circuitnet.model.bits import bit_names, from_bits, to_bits
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problems, listing
-from circuitnet.model.gates import AND, OR
 from circuitnet.model.limits import limits
 from circuitnet.model.netlist import Netlist
 from circuitnet.model.nets import Nets
 from circuitnet.model.values import Array
 from circuitnet.system.files import PathLike
+from circuitnet.transforms.dont_cares import opened
 from circuitnet.transforms.two_layer import add_covers
 
 MOST_INPUT_BITS = 16
@@ -217,7 +217,4 @@ def _add_logic(nets: Nets, inputs: list[int], is_one: Array, is_open: Array) -> 
     tables = (from_bits(column.tolist()) for column in np.hstack([is_one, is_open]).T)
     covers = [cover_of.__wrapped__(table, len(inputs)) for table in tables]
     sums, count = add_covers(covers, inputs, nets.neuron), is_one.shape[1]
-    return [
-        nets.neuron(OR, [bit, nets.neuron(AND, [where, nets.unknown()])]) if where else bit
-        for bit, where in zip(sums[:count], sums[count:], strict=True)
-    ]
+    return [opened(nets, *pair) for pair in zip(sums[:count], sums[count:], strict=True)]
