@@ -11,7 +11,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
 from itertools import product
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from circuitnet.formats.verilog.identifiers import KEYWORDS
 from circuitnet.formats.verilog.scanning import NAME, Definition, blank, names_in, refuse
@@ -32,16 +32,32 @@ from circuitnet.model.limits import limits
 
 T = TypeVar("T")
 
-_TOKEN = re.compile(rf"{NAME}|\d*\s*'[bodhBODH]\s*[\w?]+|\d+(?:\.\d+)?|~\^|\S", re.ASCII)
+_TOKEN = re.compile(rf"{NAME}|\d*\s*'[bodhBODH]\s*[\w?]+|\d+(?:\.\d+)?|~\^|\^~|\S", re.ASCII)
 _SPECIFY = re.compile(r"\bspecify\b.*?\bendspecify\b", re.DOTALL)
 _DIRECTIONS = ("input", "output", "inout")
 _NET_TYPES = ("wire", "tri", "logic", "reg", "supply0", "supply1")
-_OPERATORS = {"&": "and", "|": "or", "^": "xor", "~^": "xnor"}
+# Each operator's gate and precedence. Those with a higher one bind more tightly.
+_OPERATORS = {
+    "|": ("or", 1),
+    "^": ("xor", 2),
+    "~^": ("xnor", 2),
+    "^~": ("xnor", 2),
+    "&": ("and", 3),
+}
 _DIGIT_BITS = {"b": 1, "o": 3, "h": 4}
 
 
 class _NotStructuralError(Exception):
     pass
+
+
+class _Term(NamedTuple):
+    """An expression whose outermost gate has no cell yet. With no `kind`, it is just `bits`."""
+
+    bits: Bits
+    inverted: bool = False
+    kind: str = ""
+    signs: tuple[bool, ...] = ()  # which of a gate's bits are inverted
 
 
 def read_structural(definition: Definition) -> Module | None:
@@ -235,27 +251,61 @@ class _Reader:
         return wire.bits[low : high + 1]
 
     def _assignment(self) -> None:
-        """A connection, an inversion, or one gate, such as `y = ~a & b` or `y = ~(a | b | c)`."""
-        target, tokens = self._signal(), self.tokens
+        """A connection, an inversion, or gates on single bits, such as `y = ~(a & b) | c`."""
+        target = self._signal()
         _require(min(target) >= FIRST_WIRE)
         self._expect("=")
-        inverted = tokens[-2:] == ["(", "~"] and self._accept("~")
-        bracketed = self._accept("(")
-        signs, operands = [self._accept("~")], [self._signal(implicit=False)]
-        operator = tokens[-1]
-        while operator in _OPERATORS and self._accept(operator):
-            signs.append(self._accept("~"))
-            operands.append(self._signal(implicit=False))
-        _require(not bracketed or self._accept(")"))
-        if len(operands) == 1:
-            _require(len(target) == len(operands[0]))
-            self._cell("$not" if inverted != signs[0] else "$buf", target, A=operands[0])
-            return
-        bits = [bit for [bit] in operands]
-        _require(len(target) == 1 and min(bits) >= FIRST_WIRE)
-        kind, parameters = _gate_of(_OPERATORS[operator], tuple(signs), inverted)
-        pins = {"Y": target, "A": bits}
+        self._drive(target, self._expression())
+
+    def _drive(self, target: Bits, term: _Term) -> Bits:
+        if not term.kind:
+            _require(len(target) == len(term.bits))
+            return self._cell("$not" if term.inverted else "$buf", target, A=term.bits)
+        _require(len(target) == 1)
+        kind, parameters = _gate_of(term.kind, term.signs, term.inverted)
+        pins = {"Y": target, "A": term.bits}
         self.cells.append(Cell(kind, pins, self.source, self.line, parameters, -1))
+        return target
+
+    def _expression(self) -> _Term:
+        term = self._operations(1)
+        if not self._accept("?"):
+            return term
+        high = self._expression()
+        self._expect(":")
+        low, high_bit, select = (
+            self._drive(self._fresh(1), each) for each in (self._expression(), high, term)
+        )
+        return _Term(self._cell("$mux", self._fresh(1), A=low, B=high_bit, S=select))
+
+    def _operations(self, least: int) -> _Term:
+        """Operands joined by operators of at least this precedence, by precedence climbing."""
+        term, tokens = self._operand(), self.tokens
+        while (operator := tokens[-1]) in _OPERATORS and _OPERATORS[operator][1] >= least:
+            kind, precedence = _OPERATORS[operator]
+            terms = [term]
+            # An AND or an OR of any number of bits is one neuron.
+            while (len(terms) == 1 or kind in ("and", "or")) and self._accept(operator):
+                terms.append(self._operations(precedence + 1))
+            signs = tuple([each.inverted for each in terms])
+            term = _Term(list(map(self._plain_bit, terms)), False, kind, signs)
+        return term
+
+    def _operand(self) -> _Term:
+        inverted = self._accept("~")
+        if not self._accept("("):
+            return _Term(self._signal(implicit=False), inverted)
+        term = self._expression()
+        self._expect(")")
+        return term._replace(inverted=not term.inverted) if inverted else term
+
+    def _plain_bit(self, term: _Term) -> int:
+        """The one bit that a term gives, before any inversion."""
+        bits = term.bits
+        if term.kind:
+            bits = self._drive(self._fresh(1), _Term(bits, False, term.kind, term.signs))
+        _require(len(bits) == 1 and bits[0] >= FIRST_WIRE)
+        return bits[0]
 
     def _always(self) -> None:
         """The start of a block that only lists flip-flops, as netlists have them."""
@@ -330,7 +380,6 @@ class _Reader:
 def _gate_of(kind: str, signs: tuple[bool, ...], inverted: bool) -> tuple[str, Mapping[str, str]]:
     """The kind and parameters of a gate whose result, or some of whose operands, are inverted."""
     if kind in ("xor", "xnor"):
-        _require(len(signs) == 2)
         return "xnor" if (kind == "xnor") ^ inverted ^ signs[0] ^ signs[1] else "xor", {}
     if inverted:  # De Morgan's laws move the inversion to the operands.
         kind = "or" if kind == "and" else "and"

@@ -14,6 +14,17 @@ TWO_INPUTS = [
 ]
 WIDE = ["a & ~b & w[0]", "~a | b | ~w[1]", "~(a & b & ~w[0] & w[1])", "~(~a | ~b | ~w[0])"]
 OTHERS = ["a", "~a", "~(a)", "(~a)", "~(~a)", "a ^~ b", "a & ~a", "~(a | a)", "~(a & ~a & b)"]
+NESTED = [
+    "a | b & w[0]",
+    "~(a & b) & w[0]",
+    "a ^ b ^ w[0]",
+    "a ^~ b & w[0] | ~w[1]",
+    "a & b ~^ ~w[0] ^ w[1]",
+    "(~a & ((b & ~w[0]) | (~b & w[0]))) | ~(~(a | w[1]) ^ b)",
+    "a ? b : ~w[0]",
+    "~a & b ? w[0] | w[1] : w[0] ? ~(a ^ b) : a",
+    "~(a ? w[0] ? b : 1'b0 : w[1]) & b",
+]
 
 
 def module(expressions, extra=""):
@@ -45,6 +56,11 @@ def test_assignments_of_one_gate_are_read_without_yosys(load, agrees, without_yo
     agrees(load(text), text, rows=100)
 
 
+def test_nested_gates_on_single_bits_are_read_without_yosys(load, agrees, without_yosys):
+    text = module(NESTED)
+    agrees(load(text), text, rows=100)
+
+
 def test_both_readers_make_the_same_neurons(load):
     direct, by_yosys = (load(module(TWO_INPUTS, extra)) for extra in ["", "localparam P = 1;"])
     assert neurons(direct) == neurons(by_yosys)
@@ -59,9 +75,10 @@ def test_an_and_or_an_or_of_many_bits_is_one_neuron(load):
 @pytest.mark.parametrize(
     "line",
     [
-        "y = a | b & w[0]",
-        "y = ~(a & b) & w[0]",
-        "y = a ^ b ^ w[0]",
+        "y = w ? a : b",
+        "y = a ? w : b",
+        "{y, z} = a ? ~b : b",
+        "{y, z} = ~(a ? w[0] : b)",
         "y = ~(a && w)",
         "y = a & ~^w",
         "y = ~(w & a)",
