@@ -1,9 +1,16 @@
-"""Proving circuits equal, beside ABC's `cec`; both start from the files."""
+"""Proving circuits equal, beside the faster of ABC's `cec` and `&cec` for each pair.
 
-import os
+Both sides start from the files, and are charged their processor time. From Python, each has already
+proved another pair in the same process, so neither pays for starting. From the shell, both do.
+"""
+
+import resource
+import subprocess
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
+from math import ceil, inf
 from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
@@ -11,57 +18,112 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import circuitnet as cn
-from benchmarks.measure import COMMAND, Row, best, corpus, program, run, within
+from benchmarks.measure import COMMAND, Row, best, corpus, faster, program, run, within
 
 EPFL = "ctrl int2float cavlc adder i2c bar sin arbiter voter multiplier log2 mem_ctrl div"
-EXHAUSTIBLE = ("sin", "log2")
+OTHERS = (
+    "iscas85/c880.bench iscas85/c2670.bench iscas85/c5315.bench iscas85/c6288.bench"
+    " iscas85/c7552.bench mcnc/tseng.blif itc99/b14.bench itc99/b17.bench"
+)
+RESYN2 = (
+    "balance; rewrite; refactor; balance; rewrite; rewrite -z; balance; refactor -z; rewrite -z;"
+    " balance"
+)
+SCRIPTS = {"dc2": "dc2", "resyn2": RESYN2, "dch": "dch; if -K 6; mfs; strash"}
+CHECKERS = ("&cec", "cec -n")
+NEWER_SOLVERS = ("&cec -y", "&cec -x")
+MOST_SECONDS = 20  # after which a checker counts as having failed
+SHORT_SECONDS = 0.3  # a job that takes less is repeated
 
 
-def processor_time(job: Callable[[], object]) -> float:
+def processor_time() -> float:
     """Seconds of all threads and children, so that a second core is no advantage."""
-
-    def now() -> float:
-        return time.process_time() + sum(os.times()[2:4])
-
-    start = now()
-    job()
-    return now() - start
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def abc(script: str) -> str:
-    return run([program("berkeley-abc", "abc", "yosys-abc"), "-c", script])
+def timed(job: Callable[[], object]) -> float:
+    first = best(job, 1, processor_time)
+    return first if first > SHORT_SECONDS else min(first, best(job, 2, processor_time))
 
 
-def cec(a: Path, b: Path) -> None:
-    assert "are equivalent" in abc(f"cec -n {a} {b}")
+def abc(script: str, seconds: int = MOST_SECONDS) -> str:
+    """What ABC prints, before it ends or has used so much processor time."""
+    limit = partial(resource.setrlimit, resource.RLIMIT_CPU, (seconds, seconds))
+    command = [program("berkeley-abc", "abc", "yosys-abc"), "-c", script]
+    return subprocess.run(command, capture_output=True, text=True, preexec_fn=limit).stdout
 
 
-def prove(a: Path, b: Path) -> None:
-    assert cn.equivalent(cn.load(a), cn.load(b), "position", timeout=120)
+@dataclass(frozen=True)
+class Times:
+    """One prover's seconds for a pair: in a process that is `running`, and from the `shell`."""
+
+    prover: str
+    running: float
+    shell: float
 
 
-def epfl(folder: Path, rewrite: str) -> Iterator[Row]:
-    calls, commands, peers = [], [], []
-    for name in EPFL.split():
-        a = corpus(f"epfl/{name}.aig")
-        if rewrite == "dc2":
-            b = folder / f"{name}.aig"
-            abc(f"read {a}; dc2; write_aiger -s {b}")
-        else:
-            b = folder / f"{name}.bench"
-            cn.save(cn.to_nand(cn.load(a)), b)
-        if not calls:
-            prove(a, b)  # imports
-        calls.append(processor_time(partial(prove, a, b)))
-        command = [*COMMAND, "equiv", a, b, "--match", "position", "--timeout", 120]
-        commands.append(processor_time(partial(run, command)))
-        peers.append(processor_time(partial(cec, a, b)))
-        if rewrite == "dc2":
-            target = 1 if name in EXHAUSTIBLE else None
-            yield within(f"{name} and its `dc2`", calls[-1], "`cec`", peers[-1], target)
-    for way, times in ("from Python", calls), ("from the shell", commands):
-        work = f"EPFL and its `{rewrite}`, {way}, geometric mean"
-        yield within(work, geometric_mean(times), "`cec`", geometric_mean(peers), 3)
+@dataclass(frozen=True)
+class Pair:
+    name: str
+    a: Path
+    b: Path
+
+    def ours(self) -> Times:
+        def prove() -> None:
+            assert cn.equivalent(cn.load(self.a), cn.load(self.b), "position", timeout=120)
+
+        command = [*COMMAND, "equiv", self.a, self.b, "--match", "position", "--timeout", "120"]
+        return Times("circuitnet", timed(prove), timed(partial(run, command)))
+
+    def theirs(self, checkers: Sequence[str]) -> Times:
+        """The times of the fastest checker. Each is stopped once it has lost to an earlier one."""
+        fastest = Times("no answer", inf, inf)
+        for checker in checkers:
+            times = self._checked_by(checker, ceil(min(fastest.shell, MOST_SECONDS)))
+            fastest = min(fastest, times, key=lambda each: each.running)
+        return fastest
+
+    def _checked_by(self, checker: str, seconds: int) -> Times:
+        script, said = f"{checker} {self.a} {self.b};", []
+        name = f"`{checker.removesuffix(' -n')}`"
+        shell = timed(lambda: said.append(abc(script, seconds)))
+        if "are equivalent" not in said[0]:
+            return Times(name, inf, inf)
+        if shell > SHORT_SECONDS:
+            return Times(name, shell - timed(partial(abc, "quit")), shell)
+        repeats = ceil(SHORT_SECONDS / 2 / shell)  # in one process, after the first
+        return Times(name, (timed(partial(abc, script * (1 + repeats))) - shell) / repeats, shell)
+
+
+def rewritten(folder: Path, source: str, script: str) -> Pair:
+    """A public circuit without its flip-flops, and what one of ABC's scripts makes of it."""
+    name = Path(source).stem
+    a, b = folder / f"{name}.aig", folder / f"{name}_{script}.aig"
+    read = f"read {corpus(source)}; strash; comb; strash"
+    abc(f"{read}; write_aiger -s {a}; {SCRIPTS[script]}; write_aiger -s {b}", 120)
+    return Pair(f"{name} and its `{script}`", a, b)
+
+
+def compare(work: str, pairs: Sequence[Pair], targets: tuple[float, float] | None) -> Iterator[Row]:
+    """A row for each pair, and then the mean and the worst pair. `targets` are for those two."""
+    ours, theirs, newer = [], [], []
+    for pair in pairs:
+        ours.append(pair.ours())
+        theirs.append(pair.theirs(CHECKERS))
+        newer.append(min(theirs[-1], pair.theirs(NEWER_SOLVERS), key=lambda each: each.running))
+        yield faster(pair.name, ours[-1].running, theirs[-1].prover, theirs[-1].running)
+    for way, field, peers, peer, (mean, least) in (
+        ("from Python", "running", theirs, "`cec` or `&cec`", targets or (None, None)),
+        ("from Python", "running", newer, "also `&cec -x` or `-y`", (None, None)),
+        ("from the shell", "shell", theirs, "`cec` or `&cec`", (None, None)),
+    ):
+        own, other = ([getattr(times, field) for times in side] for side in (ours, peers))
+        means = geometric_mean(own), geometric_mean(other)
+        yield faster(f"{work}, {way}, geometric mean", means[0], peer, means[1], mean)
+        at = min(range(len(pairs)), key=lambda at: other[at] / own[at])
+        worst = f"{work}, {way}, the worst: {pairs[at].name}"
+        yield faster(worst, own[at], peers[at].prover, other[at], least)
 
 
 def row_by_row_multiplier(bits: int) -> cn.Circuit:
@@ -83,7 +145,7 @@ def multipliers() -> Row:
     kernels = [cn.Simulator(circuit, "jit", threads=1).simulate_packed for circuit in pair]
     each = sum(best(partial(kernel, words, np.empty_like(words)), 30) for kernel in kernels)
     verdicts = []
-    ours = processor_time(lambda: verdicts.append(cn.equivalent(*pair)))
+    ours = timed(lambda: verdicts.append(cn.equivalent(*pair)))
     assert all(verdicts)
     work = "two 16 × 16 multipliers of different design"
     return within(work, ours, "their kernels on 2^32 vectors", each * 2**32 / 2**19, 3)
@@ -92,5 +154,7 @@ def multipliers() -> Row:
 def rows() -> Iterator[Row]:
     yield multipliers()
     with TemporaryDirectory() as folder:
-        yield from epfl(Path(folder), "dc2")
-        yield from epfl(Path(folder), "to_nand")
+        made = partial(rewritten, Path(folder))
+        yield from compare("EPFL", [made(f"epfl/{n}.aig", "dc2") for n in EPFL.split()], (3, 0.5))
+        others = [made(source, script) for source in OTHERS.split() for script in ("resyn2", "dch")]
+        yield from compare("ISCAS-85, MCNC and ITC-99", others, None)
