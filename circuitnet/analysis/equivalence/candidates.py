@@ -49,30 +49,17 @@ def random_columns(inputs: int, width: int, random: Random) -> list[int]:
     numbers and long carries do. The first vector is all zeros.
     """
     part, draw = width // 16, random.getrandbits
-
-    def rare(*rarities: int) -> int:
-        """For each rarity `r`, a stretch of bits that are 1 with probability 2^-r."""
-        column = 0
-        for rarity in rarities:
-            bits = draw(part)
-            for _ in range(rarity - 1):
-                bits &= draw(part)
-            column = column << part | bits
-        return column
-
-    columns, level, runs = [], draw(4 * part), draw(8 * part)
+    # From the lowest, each sixteenth of a column flips its bits with probability 2^-rarity.
+    rarities = [1, 1, 1, 1, 6, 4, 3, 2, 6, 5, 5, 4, 4, 3, 3, 2]
+    second, third, fourth, fifth, sixth = (
+        sum((1 << part) - 1 << at * part for at, rarity in enumerate(rarities) if rarity < draws)
+        for draws in range(2, 7)
+    )
+    columns, previous = [], draw(width)
+    level, upper = previous & (1 << 8 * part) - 1, (1 << 8 * part) - 1 << 8 * part
     for _ in range(inputs):
-        runs ^= rare(2, 3, 3, 4, 4, 5, 5, 6)
-        column = (runs << 4 * part | level ^ rare(2, 3, 4, 6)) << 4 * part | draw(4 * part)
-        columns.append(column & ~1)
-    return columns
-
-
-def neighbours(bits: dict[int, int], width: int, random: Random) -> dict[int, int]:
-    """Columns for the inputs in `bits`: that vector first, then others that differ in one bit."""
-    ones = (1 << width) - 1
-    columns = {node: ones * bit for node, bit in bits.items()}
-    if bits:
-        for place, node in enumerate(random.choices(list(bits), k=width - 1), 1):
-            columns[node] ^= 1 << place
+        flips = draw(width) & (draw(width) | second) & (draw(width) | third)
+        flips &= (draw(width) | fourth) & (draw(width) | fifth) & (draw(width) | sixth)
+        previous = (previous & upper | level) ^ flips
+        columns.append(previous & ~1)
     return columns

@@ -16,6 +16,7 @@ from circuitnet.logic.aig import FALSE, Aig, column_of, translate
 from circuitnet.model.bits import from_bits, lowest_bit
 
 Pair = tuple[int, int]
+FIRST, SECOND = 1, 2  # the bits with which `Miter.sides` marks a node
 
 
 class Differs(Exception):
@@ -29,18 +30,34 @@ class Miter(NamedTuple):
     aig: Aig
     pairs: list[Pair]
 
+    def unproved(self) -> Miter:
+        """The same graph, without repeated pairs or those whose two literals are the same."""
+        return Miter(self.aig, [(a, b) for a, b in dict.fromkeys(self.pairs) if a != b])
+
     def trimmed(self) -> Miter:
-        """A copy without the pairs whose two literals are the same, or any gate left unused."""
-        pairs = [(a, b) for a, b in dict.fromkeys(self.pairs) if a != b]
-        return self.part(pairs, range(len(self.aig.inputs)))
+        """A copy with only the `unproved` pairs, and the gates that they depend on."""
+        return self.part(self.unproved().pairs, range(len(self.aig.inputs)))
 
     def part(self, pairs: Sequence[Pair], inputs: Sequence[int]) -> Miter:
         """These pairs in a graph of their own, which has only `inputs`."""
         left, right, aig = self.aig.left, self.aig.right, Aig(len(inputs))
         copy = {0: FALSE} | {1 + old: new for old, new in zip(inputs, aig.inputs, strict=True)}
         for node in self.aig.cone(literal for pair in pairs for literal in pair):
-            copy[node] = aig.both(translate(left[node], copy), translate(right[node], copy))
+            a, b = left[node], right[node]
+            copy[node] = aig.both(copy[a >> 1] ^ a & 1, copy[b >> 1] ^ b & 1)
         return Miter(aig, [(translate(a, copy), translate(b, copy)) for a, b in pairs])
+
+    def sides(self) -> list[int]:
+        """For each node, whether the pairs' `FIRST` literals read it, their `SECOND`, or both."""
+        left, right, sides = self.aig.left, self.aig.right, [0] * len(self.aig)
+        for a, b in self.pairs:
+            sides[a >> 1] |= FIRST
+            sides[b >> 1] |= SECOND
+        for node in reversed(range(self.aig.first_gate, len(sides))):
+            if side := sides[node]:
+                sides[left[node] >> 1] |= side
+                sides[right[node] >> 1] |= side
+        return sides
 
     def differences(self, values: Sequence[int], ones: int) -> list[int]:
         """Given every node's column, the first place at which each pair differs, if it does."""

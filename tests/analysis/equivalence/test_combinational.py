@@ -13,10 +13,10 @@ from benchmarks.equivalence import row_by_row_multiplier
 from circuitnet.analysis.equivalence.combinational import (
     cut_proofs,
     exhaustive,
-    fraig,
+    sat,
     sat_sweeping,
+    signatures,
 )
-from circuitnet.analysis.equivalence.combinational.fraig import Sweeper
 from circuitnet.analysis.equivalence.miter import Differs, Miter
 from circuitnet.logic.aig import Aig
 from circuitnet.system.deadline import NEVER
@@ -73,10 +73,16 @@ def exhaust_compiled(miter):
     return Miter(miter.aig, [])
 
 
+def outputs_by(prover):
+    return lambda miter: sat_sweeping.prove_pairs(miter, prover(miter.aig), 10**5, NEVER)
+
+
+SWEEPS = ["quick sweep", "thorough sweep"]
 STAGES = {
-    "tables": (lambda miter: Sweeper(miter, NEVER).run(), 400),
-    "sat sweep": (lambda miter: sat_sweeping.reduce(miter, 60, 100), 400),
-    "sat on outputs": (lambda miter: sat_sweeping.prove_pairs(miter, NEVER, 10**5), 100),
+    "quick sweep": (lambda miter: sat_sweeping.reduce_quickly(miter, NEVER), 400),
+    "thorough sweep": (lambda miter: sat_sweeping.reduce_thoroughly(miter, NEVER, 100), 300),
+    "cadical on outputs": (outputs_by(sat.Prover), 100),
+    "minisat on outputs": (outputs_by(sat.QuickProver), 100),
     "child": (lambda miter: sat_sweeping.reduce_in_child(miter, 60, 100, NEVER), 6),
     "integers": (exhaust_groups, 200),
     "compiled": (exhaust_compiled, 40),
@@ -91,21 +97,21 @@ def check_stage(name):
         differs = truth(miter)
         outcomes.add(differs.any())
         try:
-            rest, vectors = stage(miter.trimmed()), ()
+            rest, vectors = stage(miter), ()
         except Differs as found:
             rest, vectors = None, found.vectors
         if rest is None:
             assert differs[list(vectors)].all(), seed
         else:
             assert (truth(rest) == differs).all(), seed
-            assert name == "tables" or not rest.pairs
+            assert not rest.pairs
     assert len(outcomes) == 2
 
 
 @pytest.fixture
 def blind(monkeypatch):
     """Simulation sees one vector, so every wrong merge is proposed."""
-    monkeypatch.setattr(fraig, "random_columns", lambda inputs, *_: [0] * inputs)
+    monkeypatch.setattr(signatures, "random_columns", lambda inputs, *_: [0] * inputs)
 
 
 @pytest.mark.parametrize("name", STAGES)
@@ -113,19 +119,18 @@ def test_each_stage_agrees_with_truth_tables(name):
     check_stage(name)
 
 
-@pytest.mark.parametrize("name", ["tables", "sat sweep"])
+@pytest.mark.parametrize("name", SWEEPS)
 def test_sweeping_refuses_wrong_proposals(name, blind):
     check_stage(name)
 
 
-@pytest.mark.parametrize("window", [1, 5, 150])
-def test_sat_alone_refuses_wrong_proposals(window, blind, monkeypatch):
+@pytest.mark.parametrize(("name", "window"), [*zip(SWEEPS * 2, [1, 5, 5, 150], strict=True)])
+def test_sat_alone_refuses_wrong_proposals(name, window, blind, monkeypatch):
     monkeypatch.setattr(sat_sweeping, "equal_nearby", lambda *_: False)
     monkeypatch.setattr(sat_sweeping, "equal_on_wide_cut", lambda *_: False)
     monkeypatch.setattr(sat_sweeping, "_WINDOW_GATES", window)
-    monkeypatch.setattr(sat_sweeping, "_RECYCLE_QUESTIONS", window)
-    monkeypatch.setattr(sat_sweeping, "_RECYCLE_VARIABLES", 0)
-    check_stage("sat sweep")
+    monkeypatch.setattr(sat_sweeping, "_RECYCLE_FAILURES", window)
+    check_stage(name)
 
 
 def test_exhaustion_in_passes_covers_every_vector(monkeypatch):

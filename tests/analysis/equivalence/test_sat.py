@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from circuitnet.analysis.equivalence.combinational import sat
-from circuitnet.analysis.equivalence.combinational.sat import Prover
+from circuitnet.analysis.equivalence.combinational.sat import Prover, QuickProver
 from circuitnet.logic.aig import FALSE, TRUE, Aig
 from circuitnet.system import deadline
 from circuitnet.system.deadline import NEVER, Deadline
@@ -17,16 +17,16 @@ ENOUGH = 10**8
 
 
 def random_graph(random, inputs=6, gates=60):
-    """A graph, some of its literals, and the truth table of each literal as an integer."""
+    """A graph, and the truth table of each literal as an integer."""
     aig = Aig(inputs)
     literals = [FALSE, *aig.inputs]
     for _ in range(gates):
-        a, b = (random.choice(literals) ^ random.getrandbits(1) for _ in range(2))
-        literals.append(random.choice([aig.both, aig.xor])(a, b))
+        a, b, c = (random.choice(literals) ^ random.getrandbits(1) for _ in range(3))
+        literals.append(random.choice([aig.both(a, b), aig.xor(a, b), aig.mux(a, b, c)]))
     ones = (1 << 2**inputs) - 1
     columns = [sum((row >> bit & 1) << row for row in range(2**inputs)) for bit in range(inputs)]
     values = aig.evaluate(columns, ones)
-    return aig, literals, [value ^ flip for value in values for flip in (0, ones)]
+    return aig, [value ^ flip for value in values for flip in (0, ones)]
 
 
 def pigeons_fit(holes):
@@ -42,13 +42,14 @@ def pigeons_fit(holes):
     return prover, fit
 
 
+@pytest.mark.parametrize("solver", [Prover, QuickProver])
 @pytest.mark.parametrize("seed", range(20))
-def test_one_solver_answers_question_after_question_as_truth_tables_do(seed):
+def test_one_solver_answers_question_after_question_as_truth_tables_do(solver, seed):
     random = Random(seed)
-    aig, literals, tables = random_graph(random)
-    prover, allowed = Prover(aig), tables[TRUE]
+    aig, tables = random_graph(random)
+    prover, allowed = solver(aig), tables[TRUE]
     for question in range(100):
-        a, b = (random.choice(literals) ^ random.getrandbits(1) for _ in range(2))
+        a, b = (random.randrange(len(tables)) for _ in range(2))
         if question % 25 == 24:
             prover.assume(a, b)
             allowed &= ~(tables[a] ^ tables[b])

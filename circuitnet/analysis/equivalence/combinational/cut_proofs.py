@@ -12,7 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from circuitnet.logic.aig import Aig
+from circuitnet.logic.aig import Aig, column_of
 from circuitnet.logic.truth_tables import counting
 
 MOST_LEAVES = 13  # each one more doubles the tables
@@ -25,12 +25,12 @@ def equal_nearby(aig: Aig, a: int, b: int) -> bool:
     left, right, first_gate = aig.left, aig.right, aig.first_gate
     sides = {a >> 1: 1, b >> 1: 2}
     unshared = set(sides)
-    expanded = 0
+    gates: list[int] = []
     while unshared and (node := max(unshared)) >= first_gate:
-        if len(sides) > MOST_LEAVES + 2 or expanded > _MOST_GATES:
+        if len(sides) > MOST_LEAVES + 2 or len(gates) > _MOST_GATES:
             return False
         unshared.remove(node)
-        expanded += 1
+        gates.append(node)
         side = sides.pop(node)
         for source in left[node] >> 1, right[node] >> 1:
             if sides.setdefault(source, side) == side:
@@ -38,14 +38,14 @@ def equal_nearby(aig: Aig, a: int, b: int) -> bool:
             else:
                 sides[source] = _BOTH
                 unshared.discard(source)
-    return len(sides) <= MOST_LEAVES and _agree(aig, a, b, sides)
+    return len(sides) <= MOST_LEAVES and _agree(aig, a, b, sides, gates)
 
 
 def equal_on_wide_cut(aig: Aig, a: int, b: int) -> bool:
     """Expand the leaf that adds the fewest new leaves (a reconvergence-driven cut)."""
     left, right, first_gate = aig.left, aig.right, aig.first_gate
     leaves = [a >> 1, b >> 1]
-    seen = set(leaves)
+    seen, gates = set(leaves), []
     for _ in range(_MOST_GATES):
         best, least = 0, 3
         for node in leaves:
@@ -53,18 +53,26 @@ def equal_on_wide_cut(aig: Aig, a: int, b: int) -> bool:
                 growth = (left[node] >> 1 not in seen) + (right[node] >> 1 not in seen)
                 if growth < least:
                     best, least = node, growth
+                    if not growth:
+                        break
         if not best or len(leaves) + least - 1 > MOST_LEAVES:
             break
         leaves.remove(best)
+        gates.append(best)
         for source in left[best] >> 1, right[best] >> 1:
             if source not in seen:
                 seen.add(source)
                 leaves.append(source)
-    return _agree(aig, a, b, leaves)
+    return _agree(aig, a, b, leaves, gates)
 
 
-def _agree(aig: Aig, a: int, b: int, leaves: Collection[int]) -> bool:
+def _agree(aig: Aig, a: int, b: int, leaves: Collection[int], gates: list[int]) -> bool:
+    """Whether two literals have the same table. `gates` are all that lie above the leaves."""
     columns, ones = counting(len(leaves))
-    tables = dict(zip(leaves, columns, strict=True))
+    left, right, tables = aig.left, aig.right, dict(zip(leaves, columns, strict=True))
     tables[0] = 0
-    return aig.evaluate_cone(a, tables, ones) == aig.evaluate_cone(b, tables, ones)
+    for node in sorted(gates):
+        i, j = left[node], right[node]
+        x, y = tables[i >> 1], tables[j >> 1]
+        tables[node] = (x ^ ones if i & 1 else x) & (y ^ ones if j & 1 else y)
+    return column_of(a, tables, ones) == column_of(b, tables, ones)

@@ -36,7 +36,7 @@ class SupportGroup(NamedTuple):
         return min(self._integer_seconds(), self._compiled_seconds())
 
     def _integer_seconds(self) -> float:
-        return self.miter.aig.gate_count * (2e-7 + 7e-11 * 2.0 ** len(self.inputs))
+        return self.miter.aig.gate_count * (2e-7 + 7e-11 * 2.0 ** min(len(self.inputs), 100))
 
     def _compiled_seconds(self) -> float:
         if self.options.engine == "layers":
@@ -56,6 +56,11 @@ class SupportGroup(NamedTuple):
             vector = _compiled(self.miter, deadline, self.options)
         if vector is not None:
             raise Differs(sum((vector >> at & 1) << bit for at, bit in enumerate(self.inputs)))
+
+
+def whole_group(miter: Miter, options: Options) -> SupportGroup:
+    """All the pairs as one group, without the cost of finding their supports."""
+    return SupportGroup(miter.pairs, miter, list(range(len(miter.aig.inputs))), options)
 
 
 def support_groups(

@@ -1,28 +1,34 @@
 """Deciding a miter with a portfolio of methods, each of which works on what the last one left.
 
-Sweeping with truth tables (`fraig`) goes first, since it is cheap and often enough. Then rounds
-repeat until no pair is left. A round tries every vector for the pairs where that is affordable
-(`exhaustive`), looks for a difference with random vectors, and sweeps with a SAT solver
-(`sat_sweeping`). Each round may spend more than the one before, so no method that is hopeless for
-these circuits can take much longer than the one that succeeds. A sweep that is cut
-short while it is on course to finish first keeps its turn.
+A miter with few inputs is tried on every vector at once. For any other, a quick sweep goes first
+(`sat_sweeping`), since it is cheap and usually enough. Then rounds repeat until no pair is left.
+A round tries every vector for the pairs where that is affordable (`exhaustive`), looks for a
+difference with random vectors, and makes a thorough sweep. Each round may spend more than the one
+before, so no method that is hopeless for these circuits can take much longer than the one that
+succeeds. A sweep that is cut short while it is on course to finish first keeps its turn.
 """
 
 from __future__ import annotations
 
 import time
 
-from circuitnet.analysis.equivalence.combinational.exhaustive import support_groups, try_random
-from circuitnet.analysis.equivalence.combinational.fraig import Sweeper
-from circuitnet.analysis.equivalence.combinational.sat_sweeping import reduce_in_child
+from circuitnet.analysis.equivalence.combinational.exhaustive import (
+    support_groups,
+    try_random,
+    whole_group,
+)
+from circuitnet.analysis.equivalence.combinational.sat_sweeping import (
+    reduce_in_child,
+    reduce_quickly,
+)
 from circuitnet.analysis.equivalence.miter import Miter
 from circuitnet.engine.runner import DEFAULT, Options
 from circuitnet.system.deadline import Deadline
 
 # The solver's limit on conflicts for one question in the first round, and its growth each round.
-_FIRST_CONFLICTS, _MORE_CONFLICTS = 100, 8
-# Rough seconds to sweep one gate by truth tables and by SAT, and to start the solver's process.
-_BY_TABLES, _BY_SAT, _STARTING_SAT = 3e-6, 2e-5, 0.05
+_FIRST_CONFLICTS, _MORE_CONFLICTS = 200, 8
+# Rough seconds for a gate in a quick sweep and in a thorough one, and to start the child process.
+_QUICK, _BY_SAT, _STARTING_SAT = 8e-6, 2e-5, 0.05
 # Where trying every vector would finish in time, SAT first gets this share of that time, in the
 # hope of a much quicker proof.
 _SAT_SHARE = 0.15
@@ -30,12 +36,15 @@ _SAT_SHARE = 0.15
 
 def decide(miter: Miter, deadline: Deadline, options: Options = DEFAULT) -> None:
     """Return once every pair is proved equal. Otherwise raise `Differs` or `OutOfTime`."""
-    miter = miter.trimmed()
-    if miter.pairs and len(miter.aig.inputs) <= 16:
-        miter, _ = _exhaust(miter, _BY_TABLES * miter.aig.gate_count, deadline, options)
-    if miter.pairs:
-        deadline.check()
-        miter = Sweeper(miter, deadline).run()
+    miter = miter.unproved()
+    if not miter.pairs:
+        return
+    whole, gates = whole_group(miter, options), miter.aig.gate_count
+    if whole.seconds <= _QUICK * gates:
+        whole.exhaust(deadline)
+        return
+    deadline.check()
+    miter = reduce_quickly(miter, deadline.within(max(whole.seconds * _SAT_SHARE, _BY_SAT * gates)))
     spent, attempt = 0.0, 0
     while miter.pairs:
         deadline.check()

@@ -1,127 +1,229 @@
-"""SAT sweeping: the sweep of `fraig`, with a SAT solver for what small cuts cannot prove.
+"""SAT sweeping: rebuilding a miter gate by gate, and merging each gate with an equal earlier one.
 
-A candidate pair gets the cheapest proof that works: truth tables, then a solver that knows only the
-nearest gates, then one that knows their whole cones. A counterexample from that last solver is
-simulated, with some neighbouring vectors, to rule out other false candidates without asking. Pairs
-of outputs that are still apart after the sweep go to the solver with a larger budget.
+The result is a functionally reduced and-inverter graph, or FRAIG (Mishchenko, Chatterjee, Jiang and
+Brayton, 2005). Simulation proposes the merges (`signatures`), and only a proof makes one. After a
+merge, the gates that read the two signals often hash to the same gate, so most of two similar
+circuits cancels with no proof at all.
 
-This runs in a child process. Nothing that it imports loads numpy, so that the child starts quickly.
+A candidate pair gets the cheapest proof that works: truth tables over a small cut (`cut_proofs`),
+then a solver that knows only the nearest gates, then one that knows their whole cones. Pairs of
+outputs that are still apart after the sweep go to the solver with a larger budget.
+
+A *quick* sweep asks only short questions, so it runs in the caller's process, and it skips merges
+that are unlikely to repay their cost. A *thorough* one tries them all, in a child process. Nothing
+that this module imports loads numpy, so that the child starts quickly.
 """
 
 from __future__ import annotations
 
 import gc
+from collections.abc import Callable
+from math import inf
 
-from circuitnet.analysis.equivalence.candidates import neighbours
 from circuitnet.analysis.equivalence.combinational.cut_proofs import equal_nearby, equal_on_wide_cut
-from circuitnet.analysis.equivalence.combinational.fraig import Sweeper
-from circuitnet.analysis.equivalence.combinational.sat import Prover
-from circuitnet.analysis.equivalence.miter import Differs, Miter
+from circuitnet.analysis.equivalence.combinational.sat import Prover, QuickProver
+from circuitnet.analysis.equivalence.combinational.signatures import Signatures
+from circuitnet.analysis.equivalence.miter import SECOND, Differs, Miter, Pair
+from circuitnet.logic.aig import FALSE, TRUE, Aig, translate
 from circuitnet.model.bits import from_bits
 from circuitnet.system.child import call_in_child
 from circuitnet.system.deadline import Deadline
 
-_NEIGHBOURS = 30  # vectors simulated for each counterexample: one digit of a Python integer
-_BATCH = 64  # counterexamples that may wait for one simulation of the whole miter
-_WINDOW_GATES = 150  # the nearest gates, which a first, small solver is given
+# The solver's limits on conflicts in a quick sweep: for a merge, and for a pair of outputs.
+_QUICK_CONFLICTS, _QUICK_OUTPUT_CONFLICTS = 100, 5000
+_OUTPUT_EFFORT = 10  # times a thorough sweep's limit, for a pair of outputs
+_WINDOW_GATES = 100  # the nearest gates, which a first, small solver is given
 # After this many undecided comparisons a gate is left unmerged. Each uses up the whole budget of
 # conflicts, and on the EPFL log2 circuit they are most of the time. Fewer tries may miss merges.
 _MOST_TRIES = 2
-# In a sweep with no more conflicts than this, a literal whose comparison was left undecided is not
-# put to the large solver again. That saves a quarter of the time on log2. Later sweeps try all.
-_QUICK_CONFLICTS = 100
-# Each answer costs time for every gate that the solver knows, so a solver that has passed both of
-# these limits is replaced by an empty one. Lower limits would spend more on loading gates again.
-_RECYCLE_QUESTIONS, _RECYCLE_VARIABLES = 100, 1000
+# Any answer but "equal" costs time for every gate that the solver knows, so a solver that has given
+# this many is replaced by an empty one. A lower limit would spend more on loading gates again.
+_RECYCLE_FAILURES = 30
+_FREE_FAILURES = 2  # in a row, before a `Backoff` starts to skip
 
 
-class SatSweeper(Sweeper):
-    """A sweep that spends at most `conflicts` of the solver's conflicts on each question.
+class Backoff:
+    """Skips an optional step while it keeps failing, for twice as long after each failure."""
 
-    Simulating the whole miter for each counterexample would be slow. So counterexamples collect in
-    `_waiting`, a column for each input, and only the cones of the literals in question are
-    simulated. Once that has cost as much as a whole simulation, they refine all the classes.
+    def __init__(self) -> None:
+        self._failures = self._skips = 0
+
+    def is_due(self) -> bool:
+        self._skips -= 1
+        return self._skips < 0
+
+    def record(self, has_succeeded: bool) -> None:
+        self._failures = 0 if has_succeeded else self._failures + 1
+        self._skips = 2**self._failures >> _FREE_FAILURES + 1
+
+
+class Sweeper:
+    """A thorough sweep, which spends at most `conflicts` of the solver's on each question.
+
+    `aig` is the new graph, and `copy` has the new literal of each old node so far.
     """
 
-    def __init__(self, miter: Miter, deadline: Deadline, conflicts: int) -> None:
-        super().__init__(miter, deadline, seed=conflicts)
-        self._conflicts, self._prover = conflicts, Prover(self.aig)
-        self._undecided: set[int] = set()
-        self._clear_waiting()
+    new_prover: Callable[[Aig], Prover] = Prover
 
-    def find_equal(self, node: int, literal: int) -> int | None:
-        aig, label = self.aig, self.classes.label
-        first = self.members[label[node]][0]
-        if first > 1 and equal_nearby(aig, literal, first):
-            return first
-        if self._work > 2 * len(self.miter.aig) or self._count >= _BATCH:
-            self.refine()
-        tries = 0
-        for other in self.members.get(label[node], ()):
-            if self._count and self._column(literal) != self._column(other):
+    def __init__(self, miter: Miter, deadline: Deadline, conflicts: int) -> None:
+        self.miter, self.deadline, self.conflicts = miter, deadline, conflicts
+        self.signatures, self.sides = Signatures(miter, seed=conflicts), miter.sides()
+        self.aig = Aig(len(miter.aig.inputs))
+        self.copy = [FALSE, *self.aig.inputs]
+        self.failures = 0  # the answers of the solver for whole cones, other than "equal"
+        self._prover: Prover | None = None
+        self._window = Backoff()
+        self._columns: dict[int, int] = {}  # of new nodes, under the waiting counterexamples
+        self._evaluated = 0  # gates, since the classes were last refined
+
+    def run(self) -> Miter:
+        """The miter that is left to prove. Once time is up, gates are copied without merging."""
+        old, copy, both, sides = self.miter.aig, self.copy, self.aig.both, self.sides
+        left, right, members, add = (
+            old.left,
+            old.right,
+            self.signatures.members,
+            self.signatures.add,
+        )
+        merged: dict[int, int] = {}
+        fresh = 2 * len(self.aig)
+        for node in range(old.first_gate, len(old)):
+            if not sides[node]:  # nothing reads it
+                copy.append(FALSE)
                 continue
-            answer = self._equal(literal, other)
-            if answer:
+            a, b = left[node], right[node]
+            literal = both(copy[a >> 1] ^ a & 1, copy[b >> 1] ^ b & 1)
+            if literal != fresh:  # the gate exists already, and may have been merged since
+                copy.append(merged.get(literal, literal))
+                continue
+            fresh += 2
+            copy.append(literal)
+            if members(node) and (equal := self.find_equal(node)) is not None:
+                copy[node] = merged[literal] = equal
+            else:
+                add(node)
+        if self.signatures.waiting_count:
+            self.miter.compare(self.signatures.waiting, self.signatures.ones)
+        pairs = [(translate(a, copy), translate(b, copy)) for a, b in self.miter.pairs]
+        return Miter(self.aig, pairs).unproved()
+
+    def candidates(self, node: int) -> list[int]:
+        """The old nodes to compare this one with, the likeliest first."""
+        return [
+            *dict.fromkeys(self.signatures.likely(node) + (self.signatures.members(node) or []))
+        ]
+
+    def find_equal(self, node: int) -> int | None:
+        """An earlier literal that is proved to equal the old node's new one, if any is."""
+        if self.deadline.passed:
+            return None
+        signatures, literal = self.signatures, self.copy[node]
+        first = self._proposed(signatures.likely(node)[0], node)
+        if self._equal_by_tables(literal, first):
+            return first
+        if signatures.is_full or self._evaluated > 2 * len(self.miter.aig):
+            signatures.refine()
+            self._columns, self._evaluated = {}, 0
+        tries = 0
+        for candidate in self.candidates(node):
+            other = self._proposed(candidate, node)
+            if signatures.waiting_count and self._column(literal) != self._column(other):
+                continue
+            if other != first and self._equal_by_tables(literal, other):
+                return other
+            if answer := self.equal_by_sat(literal, other):
                 return other
             tries += answer is None
-            if tries == _MOST_TRIES:
+            if tries == _MOST_TRIES or self.deadline.passed:
                 break
         return None
 
-    def refine(self) -> None:
-        if self._count:
-            ones = (1 << _NEIGHBOURS * self._count) - 1
-            self.classes.refine(self.miter.compare(self._waiting[1:], ones), ones)
-            self.regroup()
-            self._clear_waiting()
+    def _proposed(self, candidate: int, node: int) -> int:
+        """The candidate's new literal, inverted if it seems to be the opposite of `node`."""
+        phases = self.signatures.phases
+        return self.copy[candidate] ^ phases[candidate] ^ phases[node]
 
-    def _clear_waiting(self) -> None:
-        self._waiting = [0] * self.aig.first_gate
-        self._columns: dict[int, int] = {}
-        self._count = self._work = 0
+    def _equal_by_tables(self, a: int, b: int) -> bool:
+        return (b > TRUE and equal_nearby(self.aig, a, b)) or equal_on_wide_cut(self.aig, a, b)
 
-    def _equal(self, a: int, b: int) -> bool | None:
-        if equal_on_wide_cut(self.aig, a, b):
-            return True
-        window = Prover(self.aig)
-        window.load(a, b, _WINDOW_GATES)
-        if window.equal(a, b, self._conflicts, self.deadline):
-            return True
-        if b in self._undecided:
-            return None
-        prover = self._prover
-        if prover.questions > _RECYCLE_QUESTIONS and len(prover.variables) > _RECYCLE_VARIABLES:
-            prover = self._prover = Prover(self.aig)
+    def equal_by_sat(self, a: int, b: int) -> bool | None:
+        """Whether two new literals are equal, or None if the solver cannot tell."""
+        if self._window.is_due():
+            window = self.new_prover(self.aig)
+            window.load(a, b, _WINDOW_GATES)
+            is_equal = bool(window.equal(a, b, self.conflicts, self.deadline))
+            self._window.record(is_equal)
+            if is_equal:
+                return True
+        prover = self._prover = self._prover or self.new_prover(self.aig)
         prover.load(a, b)
-        answer = prover.equal(a, b, self._conflicts, self.deadline)
+        answer = prover.equal(a, b, self.conflicts, self.deadline)
         if answer is False:
-            self._remember(prover.witness())
-        elif answer is None and self._conflicts <= _QUICK_CONFLICTS:
-            self._undecided.add(b)
+            self.signatures.remember(prover.witness())
+            self._columns = {}
+        if not answer:
+            self.failures += 1
+            if not self.failures % _RECYCLE_FAILURES:
+                self._prover = None
         return answer
 
-    def _remember(self, witness: dict[int, int]) -> None:
-        columns, draw = neighbours(witness, _NEIGHBOURS, self.random), self.random.getrandbits
-        for node in range(1, self.aig.first_gate):
-            column = columns[node] if node in columns else draw(_NEIGHBOURS)
-            self._waiting[node] = self._waiting[node] << _NEIGHBOURS | column
-        self._columns = dict(enumerate(self._waiting))
-        self._count += 1
-
     def _column(self, literal: int) -> int:
-        """A literal's values under the waiting counterexamples."""
-        known, before = self._columns, len(self._columns)
-        column = self.aig.evaluate_cone(literal, known, (1 << _NEIGHBOURS * self._count) - 1)
-        self._work += len(known) - before + 1
+        """A new literal's values under the waiting counterexamples."""
+        known = self._columns = self._columns or dict(enumerate([0, *self.signatures.waiting]))
+        before = len(known)
+        column = self.aig.evaluate_cone(literal, known, self.signatures.ones)
+        self._evaluated += len(known) - before + 1
         return column
 
 
-def prove_pairs(miter: Miter, deadline: Deadline, conflicts: int) -> Miter:
-    """Put each pair to the solver. Return the undecided ones, or raise `Differs`."""
-    prover, undecided = Prover(miter.aig), []
+class QuickSweeper(Sweeper):
+    """A sweep that concentrates on merging the second circuit into the first.
+
+    A merge within the first circuit helps only where the second has lost that redundancy, so such
+    merges are tried less and less often while the solver keeps failing to prove them.
+    """
+
+    new_prover = QuickProver
+
+    def __init__(self, miter: Miter, deadline: Deadline) -> None:
+        super().__init__(miter, deadline, _QUICK_CONFLICTS)
+        self._within_first = Backoff()
+        self._undecided: set[int] = set()
+
+    def candidates(self, node: int) -> list[int]:
+        return self.signatures.likely(node)
+
+    def find_equal(self, node: int) -> int | None:
+        if self.sides[node] == SECOND:
+            return super().find_equal(node)
+        if not self._within_first.is_due():
+            return None
+        before, equal = self.failures, super().find_equal(node)
+        if equal is not None or self.failures > before:
+            self._within_first.record(equal is not None)
+        return equal
+
+    def equal_by_sat(self, a: int, b: int) -> bool | None:
+        """As in a thorough sweep, but a literal that once defeated the solver is not retried."""
+        if b >> 1 in self._undecided:
+            return None
+        answer = super().equal_by_sat(a, b)
+        if answer is None:
+            self._undecided.add(b >> 1)
+        return answer
+
+
+def prove_pairs(
+    miter: Miter, prover: Prover, conflicts: int, deadline: Deadline, patience: float = inf
+) -> Miter:
+    """Put each pair to the solver. Return the undecided ones, or raise `Differs`.
+
+    Once `patience` pairs are undecided, the rest are not tried.
+    """
+    undecided: list[Pair] = []
     for a, b in miter.pairs:
         answer = None
-        if not deadline.passed:
+        if len(undecided) < patience and not deadline.passed:
             prover.load(a, b)
             answer = prover.equal(a, b, conflicts, deadline)
         if answer is None:
@@ -129,20 +231,26 @@ def prove_pairs(miter: Miter, deadline: Deadline, conflicts: int) -> Miter:
         elif not answer:
             bits = prover.witness()
             raise Differs(from_bits(bits.get(node, 0) for node in range(1, miter.aig.first_gate)))
-    return Miter(miter.aig, undecided).trimmed()
+    return Miter(miter.aig, undecided)
 
 
-def reduce(miter: Miter, seconds: float, conflicts: int) -> Miter:
-    """What is left after a sweep and a harder try at the pairs. It may raise `Differs`."""
-    deadline = Deadline(seconds)
-    sweep = SatSweeper(miter, deadline, conflicts)
-    rest = sweep.run()
-    sweep.refine()
-    return prove_pairs(rest, deadline, 10 * conflicts)
+def reduce_quickly(miter: Miter, deadline: Deadline) -> Miter:
+    """What is left after a quick sweep and a harder try at the pairs. It may raise `Differs`."""
+    rest = QuickSweeper(miter, deadline).run()
+    if rest.pairs:
+        prover = QuickProver(rest.aig)
+        rest = prove_pairs(rest, prover, _QUICK_OUTPUT_CONFLICTS, deadline, patience=1).trimmed()
+    return rest
+
+
+def reduce_thoroughly(miter: Miter, deadline: Deadline, conflicts: int) -> Miter:
+    """The same for a thorough sweep, which only a child process may make."""
+    rest = Sweeper(miter, deadline, conflicts).run()
+    return prove_pairs(rest, Prover(rest.aig), _OUTPUT_EFFORT * conflicts, deadline).trimmed()
 
 
 def reduce_in_child(miter: Miter, seconds: float, conflicts: int, deadline: Deadline) -> Miter:
-    """As `reduce`, in a child process that is killed if it is still running at the deadline."""
+    """As `reduce_thoroughly`, in a child that is killed if it is still running at the deadline."""
     answer = call_in_child(
         _answer, miter, seconds, conflicts, seconds=deadline.left, what="the SAT solver"
     )
@@ -154,6 +262,6 @@ def reduce_in_child(miter: Miter, seconds: float, conflicts: int, deadline: Dead
 def _answer(miter: Miter, seconds: float, conflicts: int) -> Miter | Differs:
     gc.disable()  # the child is our own process, and ends with this call
     try:
-        return reduce(miter, seconds, conflicts)
+        return reduce_thoroughly(miter, Deadline(seconds), conflicts)
     except Differs as found:
         return found
