@@ -54,8 +54,7 @@ def minimize(
     sum = (~a & b) | (a & ~b)
     carry = a & b
     """
-    deadline_after(seconds)
-    circuit, unlisted = _specification(source, inputs, outputs)
+    circuit, notes = _specification(source, inputs, outputs)
     read = [*circuit.output_nodes.nodes.tolist(), *circuit.next_state.tolist()]
     nodes = list(dict.fromkeys([*read, *(n for each in circuit.properties for n in each.nodes)]))
     cones, deadline = Cones(circuit, only_outputs(circuit)), deadline_after(seconds)
@@ -80,19 +79,21 @@ def minimize(
             doubts.append(f"{circuit.title} is not proved minimal: {reason}")
     for group, minimum in minima.items():
         covers.update(zip(group, minimum.covers, strict=True))
-    for doubt in (doubts := [*filter(None, [*doubts, doubts_of(circuit, minima, seconds)])]):
+    if unproved := doubts_of(circuit, minima, seconds):
+        doubts.append(unproved)
+    for doubt in doubts:
         warnings.warn(doubt, CircuitWarning, stacklevel=2)
-    return Equations(circuit, covers, not doubts, unlisted)
+    return Equations(circuit, covers, not doubts, notes)
 
 
 def _specification(
     source: Circuit | Neuron | PathLike, inputs: str | Sequence[str], outputs: str | Sequence[str]
-) -> tuple[Circuit, int]:
-    """A circuit of neurons and plain flip-flops, and how many vectors a table left out."""
+) -> tuple[Circuit, tuple[str, ...]]:
+    """A circuit of neurons and plain flip-flops, and any notes on its table."""
     if isinstance(source, str | os.PathLike):
         columns = ([names] if isinstance(names, str) else names for names in (inputs, outputs))
         table = read_truth_table(source, *columns)
-        return table.circuit, table.unlisted
+        return table.circuit, table.notes
     circuit = as_circuit(source)
     if inputs or outputs:
         raise CircuitError(f"inputs and outputs name a table's columns; {circuit.title} has ports")
@@ -100,4 +101,4 @@ def _specification(
     # Every output then reads those inputs, which in a wider circuit could make it too wide.
     if not circuit.is_clocked and is_narrow(circuit.input_nodes.nodes):
         circuit = with_unlisted_codes_open(circuit)
-    return without_memories(circuit), 0
+    return without_memories(circuit), ()

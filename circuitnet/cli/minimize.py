@@ -9,7 +9,7 @@ import click
 from circuitnet.cli import loading
 from circuitnet.cli.messages import harmless
 from circuitnet.formats.api import format_of, save
-from circuitnet.model.errors import listing, plural
+from circuitnet.model.errors import plural
 from circuitnet.system.files import sparing_inputs
 from circuitnet.system.progress import ProgressBar
 
@@ -54,21 +54,12 @@ def command(
         source = design.name if is_table else design.load()
         with ProgressBar() as bar, bar.timing("Minimising", options["seconds"]):
             equations = minimize(source, **options)
-    notes = _table_notes(equations) if is_table else []
+    notes = [f"# {note}" for note in equations.notes]
     click.echo(harmless("\n".join([*notes, str(equations), _size(equations)])))
     if picture:
         karnaugh(equations).save(picture)
     if output:
         save(equations.nand_nand(), output)
-
-
-def _table_notes(equations: Equations) -> list[str]:
-    circuit = equations.circuit
-    notes = [f"# Inputs: {listing(circuit.inputs, 16)}. Outputs: {listing(circuit.outputs, 16)}."]
-    if equations.unlisted:
-        vectors = 2 ** sum(circuit.inputs.values())
-        notes.append(f"# Don't-cares for want of a row: {equations.unlisted:,} of {vectors:,}.")
-    return notes
 
 
 def _size(equations: Equations) -> str:

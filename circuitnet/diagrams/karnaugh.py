@@ -69,13 +69,13 @@ class _Map:
     @property
     def margin(self) -> float:
         """The room on the left of the grid, for the variables of the rows and for the name."""
-        names = _inches(" ".join(self.down), _NAME_SIZE) + 0.3
+        names = _inches(", ".join(self.down), _NAME_SIZE) + 0.3
         return max(0.6, names, _inches(f"{self.name} =", _TERM_SIZE) + 0.1)
 
     @property
     def size(self) -> tuple[float, float]:
         terms = (_inches(group.text, _TERM_SIZE) + 0.35 for group in self.groups)
-        across = max(self.grid[0], _inches(" ".join(self.across), _NAME_SIZE), *terms)
+        across = max(self.grid[0], _inches(", ".join(self.across), _NAME_SIZE), *terms)
         return self.margin + across, _HEADING + self.grid[1] + _LINE * (1.5 + len(self.groups))
 
 
@@ -141,7 +141,10 @@ def map_format(path: PathLike) -> str:
 def _map(equations: Equations, cones: Cones, line: Equation) -> _Map:
     bits = list(equations.variables)
     if len(bits) > _MOST_VARIABLES:
-        bits = [bit for bit in bits if bit in cones.support(line.node)]
+        # A shared term may have a variable that this output could do without.
+        in_terms = (bit for cube in equations.cubes(line.node) for bit, _ in cube)
+        read = {*cones.support(line.node), *in_terms}
+        bits = [bit for bit in bits if bit in read]
     names = [printable(equations.variables[bit]) for bit in bits]
     if len(bits) > _MOST_VARIABLES:
         raise CircuitError(
@@ -213,8 +216,8 @@ def _draw_grid(axes: Axes, shown: _Map, left: float, top: float) -> None:
             axes, left + _CELL * (j + 0.5), top - 0.19, f"{column:0{len(shown.across)}b}", 11, INK
         )
     axes.plot([left - 0.45, left], [top - 0.45, top], color=WIRE, lw=0.7, clip_on=False)
-    write(axes, left - 0.3, top - 0.1, " ".join(shown.down), _NAME_SIZE, INK, ha="right")
-    write(axes, left - 0.25, top - 0.47, " ".join(shown.across), _NAME_SIZE, INK, ha="left")
+    write(axes, left - 0.3, top - 0.1, ", ".join(shown.down), _NAME_SIZE, INK, ha="right")
+    write(axes, left - 0.25, top - 0.47, ", ".join(shown.across), _NAME_SIZE, INK, ha="left")
 
 
 def _depths(groups: Sequence[_Group]) -> dict[_Group, int]:

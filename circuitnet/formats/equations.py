@@ -31,13 +31,13 @@ class Equations:
     """A circuit as sums of products, made by `minimize`. As text, they are lines of a .cnet file.
 
     `circuit` is what was minimised, and `proved` says whether they are known to be its minimum.
-    `unlisted` counts the input vectors that a table had no row for.
+    `notes` say how a table was understood.
     """
 
     circuit: Circuit
     covers: Mapping[int, Cover]  # by node
     proved: bool
-    unlisted: int = 0
+    notes: tuple[str, ...] = ()
 
     @property
     def terms(self) -> int:

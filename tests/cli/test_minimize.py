@@ -12,7 +12,7 @@ def test_a_table_gives_its_expression_its_map_and_its_nands(cli):
     outcome = cli("minimize", "t.csv", "--map", "t.png", "-o", "t.cnet")
     assert (outcome.status, outcome.err) == (0, "")
     assert "\ny = a | (b & c)\n" in outcome.out
-    assert "2 of 8" in outcome.out
+    assert "2 of the 8 rows" in outcome.out
     assert Path("t.png").read_bytes().startswith(b"\x89PNG")
     assert cn.truth_table(cn.load("t.cnet"))["y"].tolist() == [0, 0, 0, 1, 1, 1, 1, 1]
 

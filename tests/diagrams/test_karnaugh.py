@@ -79,3 +79,12 @@ def test_five_variables_are_refused():
 def test_names_stay_text():
     circuit = cn.parse("circuit c(`$\\frac$`, `<b>`) -> y\ny = `$\\frac$` & `<b>`")
     assert "<b>" not in cn.karnaugh(cn.minimize(circuit))._repr_svg_()
+
+
+def test_a_map_has_every_variable_of_a_shared_term():
+    circuit = cn.parse(
+        "circuit c(a, b, c, d, e) -> p, q, y\np = a & b & c\nq = a & b & ~c\ny = a & b"
+    )
+    shown = cn.karnaugh(cn.minimize(circuit, shared=True)).maps[-1]
+    assert (*shown.down, *shown.across) == ("a", "b", "c")
+    assert [(group.rows, group.columns) for group in shown.groups] == [((1,), (3,)), ((1,), (2,))]

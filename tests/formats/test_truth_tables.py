@@ -21,6 +21,7 @@ def read(tmp_path):
         ("a,b,y / 0,0,0 / 0,1,1 / 1,0,x / 1,1,0", [0, 1, None, 0], 0),
         ("a,b,y / 1,x,1 / -,1,1 / 0,0,0", [0, 1, 1, 1], 0),
         ("a,b,y / 1,0,1 / 0,1,0", [None, 0, 1, None], 2),
+        ("a,b,y / 0,1,1 / 1,0,1 / 1,1,x", [0, 1, 1, None], 1),
         ("a,b,y / x,x,x / 1,1,1", [None, None, None, 1], 0),
         ("a,b,y / 0,x,0 / 1,x,1", [0, 0, 1, 1], 0),
         ("a,y / 0b1x,1 / 1,0 / 0,1", [1, 0, 1, 1], 0),
@@ -32,7 +33,7 @@ def read(tmp_path):
 def test_a_row_lists_every_vector_that_it_matches(read, text, values, unlisted):
     table = read(text)
     assert cn.truth_table(table.circuit, unknowns=True)["y"].tolist() == values
-    assert table.unlisted == unlisted
+    assert (f"lacks {unlisted} of" in table.notes[-1]) == (unlisted > 0)
 
 
 ADDER = "a,b,c,s,k / " + " / ".join(
@@ -48,6 +49,7 @@ ADDER = "a,b,c,s,k / " + " / ".join(
         (ADDER, {"inputs": ["s,b", "c"]}, "sbc", "ak"),
         (ADDER, {"inputs": ["a,b,c"], "outputs": ["s"]}, "abc", "s"),
         ("a,b,c,y / 0,0,1,1 / 1,1,0,0 / 1,1,1,1", {}, "abc", "y"),
+        ("a,b,c,y / 0,0,1,1 / 0,1,1,1 / 1,0,1,1 / 1,1,0,1", {}, "abc", "y"),
         ("a,b,p,q / 0,0,x,0 / 0,1,0,1 / 1,x,1,1", {}, "ab", "pq"),
     ],
 )

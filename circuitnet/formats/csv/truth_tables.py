@@ -1,7 +1,8 @@
 """Reading a truth table as a circuit.
 
 An `x` in an input's cell stands for both of its values, so one row may list many vectors. An `x` in
-an output's cell is a don't-care, and so is every vector that no row lists. The circuit is a sum of
+an output's cell is a don't-care, and so is every vector that no row lists. But a table in which no
+output is ever 0 is a list of minterms, so there those vectors give 0. The circuit is a sum of
 products for each output bit, which is unknown on its don't-cares.
 """
 
@@ -37,10 +38,10 @@ _X = 2  # A bit of a cell is 0, 1 or this.
 
 @dataclass(frozen=True)
 class TruthTable:
-    """A table's circuit, and how many input vectors none of its rows lists."""
+    """A table's circuit, and sentences that say how the table was understood."""
 
     circuit: Circuit
-    unlisted: int
+    notes: tuple[str, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +65,7 @@ def read_truth_table(
     cubes, values = (np.hstack([bus.bits for bus in side]) for side in (given, wanted))
     if cubes.shape[1] > MOST_INPUT_BITS:
         raise table.error(
-            f"the inputs ({listing(bus.name for bus in given)}) have {cubes.shape[1]:,} bits, but a"
+            f"the inputs ({_names(given)}) have {cubes.shape[1]:,} bits, but a"
             f" truth table has at most {MOST_INPUT_BITS}; a .pla file may have any number"
         )
     limits.check("result_bytes", 16 * values.shape[1] << cubes.shape[1], "bytes in a truth table")
@@ -78,9 +79,21 @@ def read_truth_table(
     _refuse_contradictions(table, given, output_names, zeros, ones)
     ports = add_inputs(netlist.nets, input_names, output_names)
     is_one, is_open = ones < len(cubes), np.minimum(zeros, ones) == len(cubes)
+    notes = [f"Inputs: {_names(given)}. Outputs: {_names(wanted)}."]
+    if not (is_listed := _listed(cubes)).all():
+        missing = f"{np.count_nonzero(~is_listed):,} of the {len(is_listed):,} rows"
+        if (values == 0).any():
+            notes.append(f"The table lacks {missing}, and any value will do there.")
+        else:
+            is_open[~is_listed] = False
+            notes.append(f"The table lacks {missing}. It lists only ones, so the rest are 0.")
     bits = _add_logic(netlist.nets, list(ports.values()), is_one, is_open)
     add_outputs(netlist.nets, [(n, b, 0) for n, b in zip(output_names, bits, strict=True)], ports)
-    return TruthTable(netlist.build(), (1 << cubes.shape[1]) - _listed(cubes))
+    return TruthTable(netlist.build(), tuple(notes))
+
+
+def _names(buses: list[_Bus]) -> str:
+    return listing((bus.name for bus in buses), MOST_INPUT_BITS)
 
 
 def _roles(
@@ -159,20 +172,21 @@ def _without_row_numbers(buses: list[_Bus]) -> list[_Bus]:
 
 def _count_inputs(buses: list[_Bus]) -> int:
     """The inputs end where the rows list most vectors, each once, or else at the last column."""
-    for count in range(1, len(buses) - 1):
+    lists_minterms = bool(buses) and buses[-1].bits.all()
+    for count in () if lists_minterms else range(1, len(buses) - 1):
         cubes = np.hstack([bus.bits for bus in buses[:count]])
         if cubes.shape[1] > MOST_INPUT_BITS:
             break
         vectors, following = int((1 << (cubes == _X).sum(axis=1)).sum()), buses[count].bits
         is_enough = 2 < vectors <= 1 << cubes.shape[1] < 2 * vectors and (following != _X).any()
-        if is_enough and _listed(cubes) == vectors:
+        if is_enough and _listed(cubes).sum() == vectors:
             return count
     return max(len(buses) - 1, 0)
 
 
-def _listed(cubes: Array) -> int:
-    """How many different vectors the rows list."""
-    return int((_first_rows(cubes, np.ones((len(cubes), 1), bool)) < len(cubes)).sum())
+def _listed(cubes: Array) -> Array:
+    """For each vector, whether some row lists it."""
+    return _first_rows(cubes, np.ones((len(cubes), 1), bool))[:, 0] < len(cubes)
 
 
 def _first_rows(cubes: Array, marks: Array) -> Array:
