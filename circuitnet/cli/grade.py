@@ -18,8 +18,8 @@ import click
 from circuitnet.analysis.equivalence.pairing import MATCHES
 from circuitnet.cli import FAILED, FINE, arguments, loading
 from circuitnet.cli.messages import complain
-from circuitnet.formats.api import FORMATS, Settings
-from circuitnet.formats.lookup import find
+from circuitnet.formats.api import FORMATS, Settings, is_verilog, takes_library
+from circuitnet.formats.lookup import find, is_built_in
 from circuitnet.model.errors import CircuitError, printable
 from circuitnet.simulation.output.text import csv_name, pad, text_width
 from circuitnet.system.confinement import noting_reads
@@ -158,7 +158,7 @@ def _by_scripts(
     if errors or not paths:
         raise errors[0] if errors else CircuitError(f"there is no .tst script in {tests}")
     scripts = [Path(os.path.relpath(path, tests)) for path in paths]
-    students = _some(submissions(folders, [Path(tests).resolve()]))
+    students = _some(submissions(folders))
     if files := [each.path for each in students if os.path.isfile(each.path)]:
         raise CircuitError(
             f"{printable(files[0])} is a file; --tests takes a folder for each student"
@@ -175,7 +175,13 @@ def _by_scripts(
 def _reference(
     spec: str, top: str | None, match: str, clocks: Sequence[str], settings: Settings
 ) -> Reference:
-    circuit = find(spec, top, **settings)
+    # What the reference cannot take may still be meant for the submissions.
+    taken, is_file = settings.copy(), not is_built_in(spec)
+    if not (is_file and is_verilog(spec)):
+        taken["parameters"] = taken["defines"] = None
+    if not (is_file and takes_library(spec)):
+        taken["library"] = None
+    circuit = find(spec, top, **taken)
     # If the reference has the implicit clock, a clock that it lacks is the students' name for that.
     own = [name for name in clocks if name.partition("[")[0] in circuit.inputs]
     circuit = arguments.with_timing(circuit, own if circuit.row == "cycle" else clocks)
@@ -194,6 +200,8 @@ def _by_reference(
 ) -> _Gradebook:
     """`files` are those that the reference was read from."""
     library = cast("Sequence[str]", reference.settings["library"] or ())
+    if odd := [path for path in library if not os.path.isfile(path)]:
+        raise CircuitError(f"--library takes files here, and {printable(odd[0])} is not one")
     shared = [Path(path).resolve() for path in library]
 
     def book_of(students: Sequence[Submission]) -> _Gradebook:

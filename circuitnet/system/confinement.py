@@ -77,7 +77,7 @@ def is_readable(path: str | os.PathLike[str]) -> bool:
 def check_readable(path: str | os.PathLike[str]) -> None:
     """Refuse a path that is out of bounds, in the same words whether or not it exists."""
     if not is_readable(path):
-        cause = "it is a link to a file" if os.path.islink(path) else "it is"
+        cause = "it is a link that leads" if os.path.islink(path) else "it is"
         name = printable(os.fspath(path))
         raise CircuitError(f"cannot read {name}: {cause} outside the submission")
     if is_confined() and os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):

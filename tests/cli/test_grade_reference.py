@@ -81,6 +81,16 @@ def test_every_format_that_can_be_written_is_graded(grade):
     assert results(grade(*names)) == {n: "pass" if n[0] == "a" else "fail" for n in names}
 
 
+def test_a_library_serves_every_student_and_its_cells_are_ready_made(grade):
+    cells = "GATE an2 2 y=a*b;\nGATE xr2 3 y=a*!b+!a*b;\n"
+    netlist = ".model h\n.inputs a b\n.outputs s c\n.gate xr2 a=a b=b y=s\n.gate an2 a=a b=b y=c\n"
+    gates = "module h(input a, b, output s, c); an2 u(.a(a), .b(b), .y(c)); xor (s,a,b); endmodule"
+    write({"cells.genlib": cells, "ada.blif": netlist, "bob.v": gates})
+    rows = grade("ada.blif", "bob.v", "--library", "cells.genlib", "--only", "an2,xor")
+    assert results(rows) == {"ada.blif": "fail", "bob.v": "pass"}
+    assert "ready-made 'xr2'" in rows["ada.blif"]["reason"]
+
+
 def test_one_folder_of_helpers_is_one_student(grade):
     helper = "circuit both(a, b) -> y\n y = a & b"
     write({"ada/both.cnet": helper, "ada/top.cnet": 'use "both.cnet"\n' + HALF})
@@ -145,6 +155,7 @@ def test_a_script_s_chip_reads_no_file_of_another_student(cli):
     out = cli("grade", "ada", "bob", "cy", "dee", "--tests", "t", "--jobs", "1").out
     assert [line.split()[2] for line in out.splitlines()[1:5]] == ["pass", *["error"] * 3]
     assert out.count("outside the submission") == 3
+    assert cli("grade", "dee/.", "--tests", "t").status == 0
 
 
 def test_a_script_s_chip_may_use_a_shipped_part_only_if_that_is_allowed(cli):
@@ -167,6 +178,7 @@ def test_a_script_s_chip_may_use_a_shipped_part_only_if_that_is_allowed(cli):
         ("a.cnet --reference a.cnet", "there is nothing to grade"),
         (". --reference a.cnet --only nand,ful_adder", "did you mean 'full_adder'?"),
         (". --reference a.cnet --csv a.cnet", "cannot write a.cnet"),
+        (". --reference a.cnet --library b.lib", "--library takes files here"),
         (". --tests . --match position", "need --reference"),
     ],
 )

@@ -25,17 +25,16 @@ def submissions(
 ) -> list[Submission]:
     """A submission for each path, other than a download's clutter and the teacher's own files.
 
-    `teachers` has the real paths of the reference and its files, or of the folder of scripts.
-    Any student may read the files in `shared`.
+    `teachers` has the real paths of the reference and its files. Any student may read the files
+    in `shared`.
     """
-    barred = [path for path in teachers if path.is_file() and path not in shared]
+    barred = [path for path in teachers if path not in shared]
     kept = [
         path
         for path in paths
         if Path(path).name not in CLUTTER and _unfollowed(path) not in (*barred, *shared)
     ]
-    places = {*map(_unfollowed, kept), *teachers}
-    homes = [_home(path, places) for path in kept]
+    homes = list(map(_unfollowed, kept))
     inner: dict[Path, list[Path]] = defaultdict(list)  # the submissions inside each folder
     for home in homes:
         for folder in home.parents if os.path.exists(home) and not home.is_symlink() else ():
@@ -47,21 +46,10 @@ def submissions(
 
 
 def _unfollowed(path: str) -> Path:
-    """The real path, except that a link stays a link."""
-    given = Path(path)
-    if os.path.islink(given):
-        return Path(os.path.realpath(given.parent), given.name)
-    return Path(os.path.realpath(given))
+    """The real path, except that a link stays a link, so that nothing lies in it.
 
-
-def _home(path: str, places: Iterable[Path]) -> Path:
-    """Where a submission's files must lie.
-
-    A teacher may name a folder by a link, but a student may also hand one in. So a link is followed
-    only to a folder that overlaps none of the other `places`. Otherwise nothing lies in it.
+    A student may have handed it in. A teacher who means to follow a link writes `link/.`.
     """
-    real, place = Path(os.path.realpath(path)), _unfollowed(path)
-    if real == place or not os.path.isdir(real):
-        return place
-    others = (other for other in places if other != place)
-    return place if any(real.is_relative_to(o) or o.is_relative_to(real) for o in others) else real
+    if os.path.basename(path.rstrip("/" + os.sep)) != os.curdir and os.path.islink(Path(path)):
+        return Path(os.path.realpath(Path(path).parent), Path(path).name)
+    return Path(os.path.realpath(path))
