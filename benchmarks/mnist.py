@@ -9,6 +9,7 @@ import warnings
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
+from math import hypot
 
 import numpy as np
 
@@ -18,9 +19,10 @@ from benchmarks.measure import Row, Unavailable, best, corpus, faster, within
 from benchmarks.networks import IN_CACHE, layers_of, rate_of_peer, with_onnx_runtime
 from circuitnet.learn import Classifier
 
-# Nothing is held back from the large one, since a row's shifted copies would still be learned from.
-LARGE = {"hidden": (1024, 512), "weights": 250_000, "epochs": 22, "noise": 0.2, "held_back": 0}
-SMALL = {"hidden": (512, 256), "weights": 48_000, "epochs": 13, "noise": 0.2}
+# These were chosen on the last 10,000 training images. Nothing is held back, since a row's shifted
+# copies would still be learned from.
+LARGE = {"hidden": (1024, 384), "weights": 2_000_000, "bits": 2, "noise": 0.7, "epochs": 14}
+SMALL = {"hidden": (512, 176), "weights": 25_000, "noise": 0.1, "epochs": 36}
 
 
 def images(part: str) -> tuple[np.ndarray, np.ndarray]:
@@ -28,10 +30,13 @@ def images(part: str) -> tuple[np.ndarray, np.ndarray]:
     return stored[f"x_{part}"].reshape(-1, 784), stored[f"y_{part}"]
 
 
-def with_shifted_copies(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each image nine times: as it is, and moved by a pixel in each direction."""
-    padded = np.pad(x.reshape(-1, 28, 28), ((0, 0), (1, 1), (1, 1)))
-    moved = [padded[:, r : r + 28, c : c + 28] for r, c in product(range(3), repeat=2)]
+def with_shifted_copies(
+    x: np.ndarray, y: np.ndarray, furthest: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each image as it is, and moved in every way by a distance of up to `furthest` pixels."""
+    padded = np.pad(x.reshape(-1, 28, 28), ((0, 0), (2, 2), (2, 2)))
+    corners = [(r, c) for r, c in product(range(5), repeat=2) if hypot(r - 2, c - 2) <= furthest]
+    moved = [padded[:, r : r + 28, c : c + 28] for r, c in corners]
     return np.concatenate(moved).reshape(-1, 784), np.tile(y, len(moved))
 
 
@@ -73,8 +78,10 @@ def rows() -> Iterator[Row]:
     model = Classifier()
     yield from training_rows("defaults", model, images("train"), 98, 300)
     yield predict_row(model)
-    shifted = with_shifted_copies(*images("train"))
-    yield from training_rows("shifted copies, large", Classifier(**LARGE), shifted, 99, 900)
-    model = Classifier(**SMALL)
+    shifted = with_shifted_copies(*images("train"), 2)
+    model = Classifier(**LARGE, held_back=0)
+    yield from training_rows("shifted copies, large", model, shifted, 99, 900)
+    shifted = with_shifted_copies(*images("train"), 1.5)
+    model = Classifier(**SMALL, held_back=0)
     yield from training_rows("shifted copies, small", model, shifted, 98.5, 900)
     yield packed_row(model)

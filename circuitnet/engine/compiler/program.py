@@ -14,6 +14,7 @@ from itertools import accumulate, chain
 from typing import NamedTuple
 
 from circuitnet.engine.compiler.schedule import assign_slots, last_reads, schedule
+from circuitnet.engine.compiler.tiling import tiled
 from circuitnet.logic.aig import Aig
 from circuitnet.logic.cuts import Cut, count_readers
 
@@ -57,11 +58,13 @@ def make_program(
     cover: Mapper,
     pauses: Sequence[Pause] = (),
     state: range | None = None,
+    registers: int = 0,
 ) -> Program:
     """The program that computes the literals `outputs` from the graph's inputs.
 
     With `state`, it is one cycle of a loop. The last outputs are stored into those inputs for the
-    next cycle, and all inputs keep their slots.
+    next cycle, and all inputs keep their slots. With `registers`, more time goes into finding an
+    order that suits so many.
     """
     input_count = len(aig.inputs)
     tables, operands, results = _operations(aig, outputs, cover(aig, outputs))
@@ -72,6 +75,8 @@ def make_program(
     for value in chain.from_iterable(needs for needs, _ in reads):
         overwrites.pop(value, None)  # what a stage needs cannot wait
     orders = schedule(input_count, operands, [*reads, (results, range(0))], overwrites)
+    if registers:
+        orders = [tiled(order, operands, registers) for order in orders]
     order = list(chain.from_iterable(orders))
     renamed = list(range(len(operands)))
     for position, value in enumerate(order, input_count):

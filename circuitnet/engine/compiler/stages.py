@@ -162,11 +162,12 @@ def staged_program(
     stages: list[list[Part]],
     addresses: Sequence[Sequence[int]] | None = None,
     state: range | None = None,
+    registers: int = 0,
 ) -> StagedProgram:
     """Compile the gates around these stages' parts.
 
-    `addresses` has, for each stage, the outputs by position that its memories need. `state` is as
-    for `make_program`.
+    `addresses` has, for each stage, the outputs by position that its memories need. `state` and
+    `registers` are as for `make_program`.
     """
     neurons = [[part for part in stage if isinstance(part, WideNeuron)] for stage in stages]
     operands = list(map(_operands, neurons))
@@ -176,7 +177,7 @@ def staged_program(
         wanted = [len(roots) + index for index in addresses[number]] if addresses else []
         late = [given for part in stage for given in _gives(part)]
         pauses.append(Pause([*range(start, start := start + len(nodes)), *wanted], late))
-    program = make_program(aig, [*roots, *outputs], cover, pauses, state)
+    program = make_program(aig, [*roots, *outputs], cover, pauses, state, registers)
     slots = [program.slots[value] for value in program.outputs]
     slot_of, free = np.zeros(len(aig), np.int32), program.slot_count
     plans = []

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from circuitnet.engine.compiler.lut_mapping import quick_cover, tight_cover
+from circuitnet.engine.compiler.lut_mapping import quick_cover
+from circuitnet.engine.compiler.program import Mapper
 from circuitnet.engine.compiler.stages import Graph, StagedProgram, in_stages, staged_program
 from circuitnet.engine.interface import Field
 from circuitnet.engine.native.generators import Generator
-from circuitnet.engine.native.jit import jit_steps
+from circuitnet.engine.native.jit import jit_mapper, jit_steps
 from circuitnet.engine.native.llvm import Processor
 from circuitnet.engine.native.runtime import (
     BLOCK_VECTORS,
@@ -27,7 +28,10 @@ from circuitnet.engine.native.tape import tape_steps
 from circuitnet.engine.native.transfer import any_ones_step, field_steps, repeated, row_step
 from circuitnet.model.values import Array
 
-MAPPERS = {"tape": quick_cover, "jit": tight_cover}
+
+def mapper(name: str, narrow: bool = False) -> Mapper:
+    """What covers a graph with operations for the engine `tape` or `jit`."""
+    return quick_cover if name == "tape" else jit_mapper(Processor.host(), narrow)
 
 
 def stage_steps(
@@ -51,8 +55,10 @@ class Compiled:
     most_vectors = 2**24
 
     def __init__(self, name: str, graph: Graph, outputs: Sequence[int]) -> None:
-        staged = staged_program(graph.aig, outputs, MAPPERS[name], in_stages(graph, outputs))
         self._processor = Processor.host()
+        registers = 0 if name == "tape" else 32 if self._processor.has_avx512 else 16
+        parts = in_stages(graph, outputs)
+        staged = staged_program(graph.aig, outputs, mapper(name), parts, registers=registers)
         stages, self._keep_alive = stage_steps(name, staged, self._processor)
         self._steps = [step for stage in stages for step in stage]
         self._input_offsets = np.arange(graph.given, dtype=np.int64) * SLOT_BYTES

@@ -1,23 +1,24 @@
 """The `jit` engine: a program compiled to straight-line machine code.
 
 The program is cut into *stretches* of operations, and each becomes one step. Within a stretch,
-values stay in registers, and only those that a later stretch reads are stored. With AVX-512,
-`avx512.py` writes the assembly. On other processors, each operation becomes a short formula of AND,
-OR and XOR on vectors, and LLVM picks the instructions and registers.
+values stay in registers, and only those that a later stretch reads are stored. With AVX-512 or
+AVX2, `x86.py` writes the assembly. On other processors, each operation becomes a short formula of
+AND, OR and XOR on vectors, and LLVM picks the instructions and registers.
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
-from functools import cache
+from contextlib import contextmanager
+from functools import cache, partial
 
-from circuitnet.engine.compiler.program import ALL, PATTERNS, Program
+from circuitnet.engine.compiler.lut_mapping import tight_cover
+from circuitnet.engine.compiler.program import ALL, PATTERNS, Mapper, Program
 from circuitnet.engine.compiler.schedule import last_reads
-from circuitnet.engine.native.avx512 import BASES, NEAR_SLOTS, assemble
+from circuitnet.engine.native import x86
 from circuitnet.engine.native.ir import IrFunction
 from circuitnet.engine.native.llvm import Code, Processor
-from circuitnet.engine.native.runtime import NARROW_BYTES, SLOT_BYTES, Step, StepFunction
+from circuitnet.engine.native.runtime import NARROW_BYTES, Step, StepFunction
 
 # A stretch loops over the columns, so it should fit the decoded-instruction cache. Shorter ones
 # pass more values through memory; LLVM's own register allocator does best on short ones.
@@ -25,17 +26,29 @@ _STRETCH = 1500
 _PORTABLE_STRETCH = 64
 
 
+def jit_mapper(processor: Processor, narrow: bool) -> Mapper:
+    """What covers a graph with the operations that this processor has."""
+    return partial(tight_cover, size=2 if _assembler(processor, narrow) is x86.Avx2 else 3)
+
+
+def _assembler(processor: Processor, narrow: bool) -> type[x86.Assembler] | None:
+    if processor.has_avx512:
+        return x86.NarrowAvx512 if narrow else x86.Avx512
+    return x86.Avx2 if processor.has_avx2 and not narrow else None
+
+
 def jit_steps(
     program: Program, processor: Processor, narrow: bool = False
 ) -> tuple[list[list[Step]], object]:
     """The steps that run each stage of `program`, and what must outlive them."""
+    code, kind = Code(processor), _assembler(processor, narrow)
+    assembler = kind and kind(program)
     last_read = last_reads(program.input_count, program.operands, program.outputs)
-    code = Code(processor)
 
     def compiled(span: range) -> Step:
         f = StepFunction(f"stretch{span.start}")
-        if processor.has_avx512:
-            _emit_avx512(f, assemble(program, span, last_read, narrow), narrow)
+        if assembler:
+            _emit_assembly(f, assembler, span, processor.lanes)
         else:
             for part in split(span, _PORTABLE_STRETCH):
                 with _each_register(f, processor.lanes, narrow) as place:
@@ -50,13 +63,14 @@ def split(span: range, size: int) -> list[range]:
     return [span[start : start + size] for start in range(0, len(span), size)]
 
 
-def _emit_avx512(f: StepFunction, lines: list[str], narrow: bool) -> None:
-    text = r"\0A".join(lines)
+def _emit_assembly(f: StepFunction, assembler: x86.Assembler, span: range, lanes: int) -> None:
+    text = r"\0A".join(assembler.stretch(span))
+    narrow = assembler.slot_bytes == NARROW_BYTES
     # The upper halves need no clearing after narrow code, and LLVM would do so if told of them.
-    clobbers = "".join(f",~{{{'x' if narrow else 'z'}mm{number}}}" for number in range(32))
-    clobbers += "".join(f",~{{{base}}}" for base in BASES[1:] if narrow)
-    with nullcontext((0, "%slots")) if narrow else f.columns() as (_, slots):
-        base = f.at(slots, NEAR_SLOTS * (NARROW_BYTES if narrow else SLOT_BYTES))
+    names = [name.removeprefix("%") for name in assembler.registers]
+    clobbers = "".join(f",~{{{name}}}" for name in (*names, *x86.BASES[1:] * narrow))
+    with _each_register(f, lanes, narrow) as (slots, _, _):
+        base = f.at(slots, x86.NEAR_SLOTS * assembler.slot_bytes)
         f.do(f'call void asm sideeffect "{text}", "{{rax}},~{{memory}}{clobbers}"(ptr {base})')
 
 

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from circuitnet.engine.compiler.bundles import LANES, BundledCycle, Load, bundled_cycle
 from circuitnet.engine.compiler.clocked import WORD_BITS, CycleGraph, Wiring, cycle_program
 from circuitnet.engine.compiler.stages import Read
-from circuitnet.engine.native.bulk import MAPPERS, stage_steps
+from circuitnet.engine.native.bulk import mapper, stage_steps
 from circuitnet.engine.native.ir import IrFunction
 from circuitnet.engine.native.llvm import Processor
 from circuitnet.engine.native.permutes import bundle_steps, memory_bytes
@@ -82,7 +82,7 @@ class NarrowSlots(Layout):
     """Each bit fills a slot of four bytes, and each three-input operation is an instruction."""
 
     def __init__(self, name: str, cycle: CycleGraph, processor: Processor) -> None:
-        staged, self.wiring = cycle_program(cycle, MAPPERS[name], narrow=True)
+        staged, self.wiring = cycle_program(cycle, mapper(name, narrow=True), narrow=True)
         self.stages, self._keep_alive = stage_steps(name, staged, processor, narrow=True)
         self.size, self._spare = NARROW_BYTES * staged.slot_count, cycle.spare
 

@@ -40,9 +40,13 @@ class Processor:
         return {"+avx512bw", "+avx512vbmi"} <= set(self.features.split(","))
 
     @property
+    def has_avx2(self) -> bool:
+        return "+avx2" in self.features.split(",")
+
+    @property
     def lanes(self) -> int:
         """The 64-bit words in a vector register."""
-        return 8 if self.has_avx512 else 4 if "+avx2" in self.features.split(",") else 2
+        return 8 if self.has_avx512 else 4 if self.has_avx2 else 2
 
 
 @cache

@@ -14,7 +14,7 @@ import numpy as np
 
 from circuitnet.engine.compiler.clocked import ReadBuses, WriteBuses, cycle_graph, cycle_program
 from circuitnet.engine.interface import Field, Settling, limb_widths
-from circuitnet.engine.native.bulk import MAPPERS, stage_steps
+from circuitnet.engine.native.bulk import mapper, stage_steps
 from circuitnet.engine.native.llvm import Processor
 from circuitnet.engine.native.runtime import (
     BLOCK_VECTORS,
@@ -44,7 +44,7 @@ class ManyRuns:
     def __init__(
         self, name: str, circuit: Circuit, nodes: Indices, settling: Settling | None
     ) -> None:
-        staged, wiring = cycle_program(cycle_graph(circuit, nodes), MAPPERS[name], narrow=False)
+        staged, wiring = cycle_program(cycle_graph(circuit, nodes), mapper(name), narrow=False)
         self._processor = Processor.host()
         self._stages, self._keep_alive = stage_steps(name, staged, self._processor)
         # One more slot has a 1 for each run, since the bits beyond the last must not keep it busy.
