@@ -72,6 +72,8 @@ def two_layer(circuit: Circuit | Neuron, *, seconds: float = SECONDS) -> Circuit
 
 def nand_nand(circuit: Circuit, covers: Mapping[int, Cover]) -> Circuit:
     """The circuit as NANDs, given a plain cover of each node that a port or flip-flop reads."""
+    inner = (each for part in circuit.hierarchy()[:-1] for each in part.properties)
+    warn_of_dropping(inner, "nand_nand dissolves the parts that have them")
     return _NandNand(circuit, covers).build()
 
 
