@@ -20,6 +20,7 @@ from circuitnet.model.memory import Memory, as_contents
 from circuitnet.model.values import Array
 
 _NO_BITS = np.zeros(0, np.int8)
+_CACHE_LINE = 64  # bytes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +42,10 @@ class State:
     memories: list[Array]
     hidden: Array = field(default_factory=lambda: _NO_BITS)
     rows_done: list[int] = field(default_factory=lambda: [0])
+    runs: int = field(init=False)  # stored, since every call of a simulator reads it
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "runs", np.shape(self.flip_flops)[-1])
 
     @staticmethod
     def at_reset(circuit: Circuit, hidden: Array = _NO_BITS) -> State:
@@ -50,10 +55,6 @@ class State:
         state = State(circuit, words, list(map(first_contents, circuit.memories)), hidden)
         state._set_initial_bits()
         return state
-
-    @cached_property
-    def runs(self) -> int:
-        return int(self.flip_flops.shape[1])
 
     @cached_property
     def addresses(self) -> bytes:
@@ -127,7 +128,7 @@ class State:
         """A state of `runs` runs, each a copy of this state's single run."""
         _check_size(self.circuit, runs)
         pairs = zip(self.circuit.memories, self.memories, strict=True)
-        memories = [words.repeat(runs, 0) if memory.is_ram else words for memory, words in pairs]
+        memories = [_staggered(words, runs) if memory.is_ram else words for memory, words in pairs]
         return self._with(self.flip_flops.repeat(runs, 1), memories)
 
     def select(self, start: int, stop: int) -> State:
@@ -163,6 +164,19 @@ class State:
 
     def _with(self, flip_flops: Array, memories: list[Array]) -> State:
         return State(self.circuit, flip_flops, memories, self.hidden, self.rows_done.copy())
+
+
+def _staggered(words: Array, runs: int) -> Array:
+    """So many copies of a RAM's one row, with a gap after each if it is long.
+
+    Runs tend to use the same addresses. In rows whose size is a power of two, those words would
+    all compete for a few sets of the processor's caches, and reading them would take twice as long.
+    """
+    length = words.shape[1]
+    gap = -(-_CACHE_LINE // words[0, 0].nbytes) if words.nbytes >= 8 * _CACHE_LINE else 0
+    rows = np.empty((runs, length + gap, *words.shape[2:]), words.dtype)[:, :length]
+    rows[:] = words
+    return rows
 
 
 def _layout(array: Array) -> tuple[object, object]:

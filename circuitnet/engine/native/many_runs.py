@@ -33,8 +33,6 @@ from circuitnet.model.indexing import Indices
 from circuitnet.model.memory import LIMB_BITS
 from circuitnet.model.values import Array
 
-_U64 = np.dtype(np.uint64)
-
 
 class ManyRuns:
     """A `ClockedEngine` for up to one block of runs at a call."""
@@ -121,7 +119,7 @@ class _Ports:
 
     def read(self, port: ReadBuses) -> list[Step]:
         steps: list[Step] = []
-        words, addresses = self._state.memories[port.memory], self._take(port.address, _U64, steps)
+        words, addresses = self._state.memories[port.memory], self._addresses(port.address, steps)
         values = self._arrays.setdefault((words.dtype,), np.empty(self._state.runs, words.dtype))
         for limb, low in enumerate(range(0, len(port.out), LIMB_BITS)):
             steps.append(self._access("read", words, limb, addresses, values, values))
@@ -130,7 +128,7 @@ class _Ports:
 
     def write(self, port: WriteBuses) -> list[Step]:
         steps: list[Step] = []
-        words, addresses = self._state.memories[port.memory], self._take(port.address, _U64, steps)
+        words, addresses = self._state.memories[port.memory], self._addresses(port.address, steps)
         for limb, low in enumerate(range(0, len(port.data), LIMB_BITS)):
             data, enables = (bus[low : low + LIMB_BITS] for bus in (port.data, port.enables))
             values = self._take(data, words.dtype, steps)
@@ -140,6 +138,10 @@ class _Ports:
                 action, masks = "merge", self._take(enables, words.dtype, steps)
             steps.append(self._access(action, words, limb, addresses, values, masks))
         return steps
+
+    def _addresses(self, slots: Sequence[int], steps: list[Step]) -> Array:
+        """An address for each run. Bytes are the quickest to transpose, where they are enough."""
+        return self._take(slots, np.dtype(np.uint8 if len(slots) <= 8 else np.uint64), steps)
 
     def _take(self, slots: Sequence[int], dtype: np.dtype[Any], steps: list[Step]) -> Array:
         """The array of a bus's values. Unless an earlier step fills it, add one to `steps`."""
@@ -156,7 +158,7 @@ class _Ports:
         return field_steps(self._processor, fields, offsets, inward=inward)
 
     def _access(self, action: str, words: Array, limb: int, *arrays: Array) -> Step:
-        function = shared(self._processor, _access, words.itemsize, action)
+        function = shared(self._processor, _access, words.itemsize, arrays[0].itemsize, action)
         first, stride = address(words) + limb * words.itemsize, words.strides[0] * (len(words) > 1)
         return Step(
             function, _AccessArguments(first, stride, words[0, 0].nbytes, *map(address, arrays))
@@ -172,19 +174,20 @@ class _AccessArguments(NamedTuple):
     masks: int
 
 
-def _access(limb_bytes: int, action: str) -> StepFunction:
+def _access(limb_bytes: int, address_bytes: int, action: str) -> StepFunction:
     """For each run, move a limb between its row of a memory and its item of `values`.
 
     The `action` is "read"; "write", where a byte of `masks` is 1; or "merge", which writes the
     bits that are 1 in a limb of `masks`.
     """
     f = StepFunction("access", _AccessArguments._fields)
-    kind = f"i{8 * limb_bytes}"
+    kind, address_kind = f"i{8 * limb_bytes}", f"i{8 * address_bytes}"
     words, stride, size = f.array("words"), f.number("stride"), f.number("word_bytes")
     addresses, values, masks = f.array("addresses"), f.array("values"), f.array("masks")
     with f.loop(0, "%count") as run:
         row = f.at(words, f.op("mul", run, stride))
-        place = f.at(row, f.op("mul", f.load("i64", addresses, run), size))
+        index = f.resize(f.load(address_kind, addresses, run), address_kind, "i64")
+        place = f.at(row, f.op("mul", index, size))
         if action == "read":
             f.store(kind, f.load(kind, place), values, run)
         else:
