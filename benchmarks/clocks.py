@@ -13,7 +13,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 import circuitnet as cn
-from benchmarks.clocked_peer import Verilated
+from benchmarks.clocked_peer import from_gates
 from benchmarks.measure import Row, best, corpus, faster, program, run, within
 from circuitnet.model.controls import Element, StateBit
 
@@ -51,7 +51,7 @@ def rows() -> Iterator[Row]:
     inputs = _random(split)
     ours, outputs = _ours(split, inputs)
     with TemporaryDirectory() as folder:
-        theirs, expected = Verilated(split, Path(folder)).simulate(inputs[..., None])
+        theirs, expected = from_gates(split, Path(folder)).simulate(inputs[..., None])
         assert np.array_equal(outputs, expected[..., 0])
         yield within("s38417 on two clocks, a step", ours, "Verilator", theirs, 2)
         theirs, expected = _icarus(Path(folder), inputs[:, :ICARUS_ROWS], len(outputs))
