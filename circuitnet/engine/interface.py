@@ -7,10 +7,17 @@ is an independent copy of the circuit with a state of its own.
 
 from __future__ import annotations
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, Protocol
 
 from circuitnet.engine.state import State
 from circuitnet.model.values import Array
+
+# One row of a single run, from a dict of inputs to a dict of outputs. It gives None, and does
+# nothing, unless the dict has just a fitting int for each input.
+RowFunction = Callable[[State, dict[str, Any]], dict[str, int] | None]
+# The widths of the input ports, and of the output ports, by name.
+PortWidths = tuple[Mapping[str, int], Mapping[str, int]]
 
 
 class Field(NamedTuple):
@@ -87,3 +94,6 @@ class OneRunEngine(ClockedEngine, Protocol):
 
         Inputs and outputs have all their ports' bits joined, with the first port lowest.
         """
+
+    def quicken(self, slow: RowFunction, ports: PortWidths, clock: bool) -> RowFunction:
+        """A function to replace `slow`, which takes a row through `hold`: a faster one, or itself."""

@@ -106,9 +106,13 @@ def one_run(
         with no_fork:
             from circuitnet.engine.native.single_run import OneRun
 
-        return OneRun(name, circuit, nodes, settling)
+        engine = OneRun(name, circuit, nodes, settling)
+        if engine.pass_seconds:
+            runner.revise(name, _passes(settling) * engine.pass_seconds)
+        return engine
 
-    return Runner(_cycle_costs(circuit, nodes, settling), build)
+    runner = Runner(_cycle_costs(circuit, nodes, settling), build)
+    return runner
 
 
 def many_runs(
@@ -127,8 +131,13 @@ def many_runs(
     return Runner(_cycle_costs(circuit, nodes, settling), build)
 
 
+def _passes(settling: Settling | None) -> int:
+    """About how many passes a row takes."""
+    return settling.passes * len(settling.levels(True)) if settling else 1
+
+
 def _cycle_costs(circuit: Circuit, nodes: Indices, settling: Settling | None) -> dict[str, Cost]:
-    passes = settling.passes * len(settling.levels(True)) if settling else 1
+    passes = _passes(settling)
     return {
         name: cost._replace(traversal=passes * cost.traversal, vector=passes * cost.vector)
         for name, cost in estimate(circuit, len(nodes), cycles=True).items()
@@ -182,6 +191,10 @@ class Runner(Generic[E]):
         # 0.27 s for `tape`, and 1.03 s against 0.87 s for `jit`.
         with collector_paused():
             return self._build(name)
+
+    def revise(self, name: str, traversal: float) -> None:
+        """Take an engine's own estimate of a traversal, which it has once it is built."""
+        self._costs[name] = self._costs[name]._replace(traversal=traversal)
 
     def cycles_a_piece(self, name: str, runs: int, overhead: float) -> int:
         """How many cycles to ask of an engine at once."""

@@ -15,7 +15,15 @@ from typing import Any
 
 import numpy as np
 
-from circuitnet.engine.interface import ClockedEngine, Engine, Field, OneRunEngine, Settling
+from circuitnet.engine.interface import (
+    ClockedEngine,
+    Engine,
+    Field,
+    OneRunEngine,
+    PortWidths,
+    RowFunction,
+    Settling,
+)
 from circuitnet.engine.runner import Options, Runner, combinational, many_runs, one_run
 from circuitnet.engine.state import State
 from circuitnet.model.circuit import Circuit
@@ -37,6 +45,7 @@ class ClockedDispatch:
         # `hold` for a single cycle. Once the engine is final, because the user named it or `auto`
         # has reached `jit`, this becomes that engine's own method, which skips the dispatch.
         self.one_cycle: Callable[[State, int, int, bool], int] = self.hold
+        self._final: OneRunEngine | None = None
 
     def at_reset(self) -> State:
         return State.at_reset(self.circuit)
@@ -47,10 +56,14 @@ class ClockedDispatch:
         name = runner.choose(1, 1, cycles) if self._engine == "auto" else self._engine
         engine, piece = runner.engine(name), runner.cycles_a_piece(name, 1, 0)
         if name in (self._engine, "jit"):
-            self.one_cycle = engine.hold
+            self.one_cycle, self._final = engine.hold, engine
         for first in range(0, cycles, piece):
             outputs = engine.hold(state, inputs, min(piece, cycles - first), clock)
         return outputs
+
+    def quicken(self, slow: RowFunction, ports: PortWidths, clock: bool) -> RowFunction | None:
+        """As `OneRunEngine.quicken`, or None until the engine is final."""
+        return self._final and self._final.quicken(slow, ports, clock)
 
     def advance(
         self,
@@ -97,7 +110,7 @@ class ClockedDispatch:
             with ExitStack() as stack:
                 span = (first - unseen) * runs, (stop - unseen) * runs
                 flat = stack.enter_context(filled.fields(*span)) if filled else []
-                outputs = [f._replace(values=f.values.reshape(count, runs)) for f in flat]
+                outputs = [Field(f.values.reshape(count, runs), f.width) for f in flat]
                 work = _Piece(state, _over_time(fields, count, runs), outputs, count, clock)
                 runner.run(options, runs, work, cycles=count)
             first = stop

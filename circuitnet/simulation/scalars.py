@@ -10,10 +10,43 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from itertools import accumulate
 from math import isqrt
+from typing import Any
 
+from circuitnet.engine.interface import PortWidths, RowFunction
+from circuitnet.engine.state import State
 from circuitnet.model.values import bounds
+from circuitnet.simulation.dispatch import ClockedDispatch
 
 _SMALLEST_GROUP = 64  # ports; with fewer, a call costs more than the shorter shifts save
+_CALLS_TO_REPAY = 4000  # So many calls in Python take about as long as compiling them does.
+
+
+class OneRow:
+    """Takes one row of a single run, with or without the `clock`, through the function `take`.
+
+    That starts as Python, and becomes machine code once it has been called often.
+    """
+
+    def __init__(
+        self, dispatch: ClockedDispatch, scalars: Scalars | Grouped, ports: PortWidths, clock: bool
+    ) -> None:
+        self._dispatch, self._scalars, self._ports, self._clock = dispatch, scalars, ports, clock
+        self._calls = 0
+        self.take: RowFunction = self._counted
+
+    def _counted(self, state: State, values: dict[str, Any]) -> dict[str, int] | None:
+        self._calls += 1
+        if self._calls >= _CALLS_TO_REPAY:
+            self.take = (
+                self._dispatch.quicken(self._in_python, self._ports, self._clock) or self.take
+            )
+        return self._in_python(state, values)
+
+    def _in_python(self, state: State, values: dict[str, Any]) -> dict[str, int] | None:
+        bits = self._scalars.join(values)
+        if bits is None:
+            return None
+        return self._scalars.split(self._dispatch.one_cycle(state, bits, 1, self._clock))
 
 
 def scalars_for(inputs: Mapping[str, int], outputs: Mapping[str, int]) -> Scalars | Grouped:
@@ -25,26 +58,20 @@ class Scalars:
     """Joins and splits the values of ports that have these widths."""
 
     def __init__(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> None:
-        self._inputs, self._outputs = _layout(inputs), _layout(outputs)
-        self._least = [(*port, bounds(inputs[port[0]])[0]) for port in self._inputs]
-        self._places = _places(inputs)
+        self._inputs = [(*port, bounds(inputs[port[0]])[0]) for port in _layout(inputs)]
+        self._outputs = _layout(outputs)
 
-    def join(self, inputs: object, named: object = None) -> int | None:
-        """The input bits; None unless just one dict is given, with a fitting int for each port."""
-        values = named if inputs is None else None if named else inputs
-        if type(values) is not dict or len(values) != len(self._least):
+    def join(self, values: Mapping[str, object]) -> int | None:
+        """The input bits; None unless `values` has just a fitting int for each port."""
+        if len(values) != len(self._inputs):
             return None
         bits = 0
-        for name, shift, mask, least in self._least:
+        for name, shift, mask, least in self._inputs:
             value = values.get(name)
             if type(value) is not int or not least <= value <= mask:
                 return None
             bits |= (value & mask) << shift
         return bits
-
-    def update(self, bits: int, values: object) -> int | None:
-        """`bits` with some ports changed; None unless `values` is a dict of fitting ints."""
-        return _updated(self._places, bits, values)
 
     def split(self, bits: int) -> dict[str, int]:
         """Each output's value, from the joined output bits."""
@@ -52,10 +79,6 @@ class Scalars:
         for name, shift, mask in self._outputs:
             outputs[name] = bits >> shift & mask
         return outputs
-
-    def inputs(self, bits: int) -> dict[str, int]:
-        """The reverse of `join`."""
-        return {name: bits >> shift & mask for name, shift, mask in self._inputs}
 
 
 class Grouped:
@@ -65,55 +88,26 @@ class Grouped:
     """
 
     def __init__(self, inputs: Mapping[str, int], outputs: Mapping[str, int]) -> None:
-        self._inputs = [(Scalars(p, {}), p, shift, mask) for p, shift, mask in _groups(inputs)]
+        self._inputs = [(Scalars(p, {}), p, shift) for p, shift, _ in _groups(inputs)]
         self._outputs = [(Scalars({}, p), shift, mask) for p, shift, mask in _groups(outputs)]
-        self._count, self._places = len(inputs), _places(inputs)
+        self._count = len(inputs)
 
-    def join(self, inputs: object, named: object = None) -> int | None:
-        values = named if inputs is None else None if named else inputs
-        if type(values) is not dict or len(values) != self._count:
+    def join(self, values: Mapping[str, object]) -> int | None:
+        if len(values) != self._count:
             return None
         bits = 0
-        for group, ports, shift, _ in self._inputs:
+        for group, ports, shift in self._inputs:
             some = group.join({name: values.get(name) for name in ports})
             if some is None:
                 return None
             bits |= some << shift
         return bits
 
-    def update(self, bits: int, values: object) -> int | None:
-        is_few = type(values) is dict and len(values) <= _SMALLEST_GROUP
-        return _updated(self._places, bits, values) if is_few else None
-
     def split(self, bits: int) -> dict[str, int]:
         outputs: dict[str, int] = {}
         for group, shift, mask in self._outputs:
             outputs |= group.split(bits >> shift & mask)
         return outputs
-
-    def inputs(self, bits: int) -> dict[str, int]:
-        inputs: dict[str, int] = {}
-        for group, _, shift, mask in self._inputs:
-            inputs |= group.inputs(bits >> shift & mask)
-        return inputs
-
-
-def _updated(places: Mapping[str, tuple[int, int, int]], bits: int, values: object) -> int | None:
-    if type(values) is not dict:
-        return None
-    for name, value in values.items():
-        if type(value) is not int or name not in places:
-            return None
-        shift, mask, least = places[name]
-        if not least <= value <= mask:
-            return None
-        bits ^= ((bits >> shift ^ value) & mask) << shift
-    return bits
-
-
-def _places(widths: Mapping[str, int]) -> dict[str, tuple[int, int, int]]:
-    """Each port's shift, mask and least value."""
-    return {name: (shift, mask, bounds(widths[name])[0]) for name, shift, mask in _layout(widths)}
 
 
 def _groups(widths: Mapping[str, int]) -> Iterator[tuple[dict[str, int], int, int]]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from circuitnet.engine.interface import PortWidths, RowFunction
 from circuitnet.engine.runner import Options
 from circuitnet.engine.state import State
 from circuitnet.model.circuit import Circuit
@@ -61,6 +62,12 @@ class SettlingDispatch(ClockedDispatch):
             return hold(view, inputs, len(rows), clock)
 
         return self._run_rows(state, cycles, run, clock)
+
+    def quicken(self, slow: RowFunction, ports: PortWidths, clock: bool) -> RowFunction | None:
+        if self._whole.settling:  # Each row must then be checked, and perhaps undone.
+            return slow
+        lowered = self._whole if clock else self._first_half
+        return self._dispatches[lowered].quicken(slow, ports, True)
 
     def advance(
         self,

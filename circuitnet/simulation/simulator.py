@@ -18,7 +18,6 @@ from circuitnet.engine.runner import Options
 from circuitnet.engine.state import State
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, plural
-from circuitnet.model.immutable import cached_property
 from circuitnet.model.limits import limits
 from circuitnet.model.names import find_signals
 from circuitnet.model.netlist import as_circuit
@@ -28,7 +27,7 @@ from circuitnet.simulation.access import SignalAccess
 from circuitnet.simulation.dispatch import CombinationalDispatch
 from circuitnet.simulation.packing import check_words
 from circuitnet.simulation.ports import Inputs, Results, by_port, some_ports, stimulus
-from circuitnet.simulation.scalars import scalars_for
+from circuitnet.simulation.scalars import OneRow, scalars_for
 from circuitnet.simulation.settling import clocked_dispatch
 from circuitnet.simulation.traces import Trace, one_vector
 from circuitnet.system.forks import no_fork
@@ -56,6 +55,8 @@ class Setup:
         on_processor = "auto" if options.engine == "cuda" else options.engine
         self.clocked = clocked_dispatch(circuit, self.nodes, on_processor)
         self.scalars = scalars_for(self.inputs, self.outputs)
+        parts = self.clocked, self.scalars, (self.inputs, self.outputs)
+        self.whole_row, self.first_half = OneRow(*parts, True), OneRow(*parts, False)
         self.signals = SignalAccess(circuit)
 
 
@@ -117,10 +118,9 @@ class Simulator:
         self._begin(Setup(circuit, Options(engine, threads), probes, compact))
 
     def _begin(self, setup: Setup) -> None:
-        self._setup = setup
+        self._setup, self._state = setup, setup.clocked.at_reset()
         self._vectors: CombinationalDispatch | None = None
-        # The inputs of the last call. One vector of integers is kept as its joined bits.
-        self._last: Mapping[str, Value] | int | None = None
+        self._last: dict[str, Value] | None = None  # the inputs of the last call
 
     @property
     def circuit(self) -> Circuit:
@@ -163,7 +163,7 @@ class Simulator:
     @state.setter
     def state(self, saved: State) -> None:
         runs, self._state = self._state.runs, self._state.restored(saved)
-        if self._state.runs != runs and common_shape(self._last_inputs() or {}):
+        if self._state.runs != runs and common_shape(self._last or {}):
             self._last = None  # they were inputs for another number of runs
 
     def simulate(self, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
@@ -174,11 +174,13 @@ class Simulator:
         alone are one cycle.
         """
         setup = self._setup
-        bits = setup.scalars.join(inputs, named)
-        if bits is not None and self._state.runs == 1:
-            outputs = setup.clocked.one_cycle(self._state, bits, 1, True)
-            self._last = bits
-            return setup.scalars.split(outputs)
+        # This is `_hold_ints` with no input left out, written here again to save a call.
+        plain = named if inputs is None else None if named else inputs
+        if type(plain) is dict and (state := self._state).runs == 1:
+            outputs = setup.whole_row.take(state, plain)
+            if outputs is not None:
+                self._last = plain.copy()
+                return outputs
         if setup.options.engine == "cuda":
             there = by_port(setup.circuit, inputs, named)
             if any(map(on_gpu, there.values())):
@@ -239,14 +241,12 @@ class Simulator:
         run.
         """
         setup, cycles = self._setup, count_of(cycles, named)
+        rows = cycles if setup.is_clocked else 1
+        if (outputs := self._hold_ints(inputs, named, rows, True)) is not None:
+            return outputs
         held = self._held(inputs, named)
-        if isinstance(held, int):
-            if cycles == 1 or not setup.is_clocked:
-                outputs = setup.clocked.one_cycle(self._state, held, 1, True)
-            else:
-                outputs = setup.clocked.hold(self._state, held, cycles, True)
-            self._last = held
-            return setup.scalars.split(outputs)
+        if (outputs := self._hold_ints(None, held, rows, True)) is not None:
+            return outputs
         if not setup.is_clocked and common_shape(held):
             return self.simulate(held)
         return _only_row(self._hold_arrays(held, cycles, shown=1))
@@ -255,10 +255,8 @@ class Simulator:
         self, cycles: int | None = None, inputs: Any = None, /, **named: Any
     ) -> dict[str, Any]:
         """Like `run`, but return the outputs of every cycle, as arrays with time along axis 0."""
-        setup, cycles = self._setup, count_of(cycles, named)
-        held = self._held(inputs, named)
-        values = setup.scalars.inputs(held) if isinstance(held, int) else held
-        return self._hold_arrays(values, cycles, shown=cycles).arrays
+        cycles = count_of(cycles, named)
+        return self._hold_arrays(self._held(inputs, named), cycles, shown=cycles).arrays
 
     def settle(self, inputs: Any = None, /, **named: Any) -> dict[str, Any]:
         """Apply the inputs and return the outputs, with no edge of the implicit clock.
@@ -266,11 +264,11 @@ class Simulator:
         That is the first half of a cycle, which `tick` completes, or a whole step. Open latches and
         asynchronous resets do act. Inputs that are left out keep their last values.
         """
+        if (outputs := self._hold_ints(inputs, named, 1, False)) is not None:
+            return outputs
         setup, held = self._setup, self._held(inputs, named)
-        if isinstance(held, int):
-            outputs = setup.clocked.one_cycle(self._state, held, 1, False)
-            self._last = held
-            return setup.scalars.split(outputs)
+        if (outputs := self._hold_ints(None, held, 1, False)) is not None:
+            return outputs
         if not setup.is_clocked and common_shape(held):
             return self.simulate(held)
         return _only_row(self._hold_arrays(held, 1, shown=1, clock=False))
@@ -280,12 +278,8 @@ class Simulator:
         setup = self._setup
         if not setup.circuit.uses_clock:
             refuse_tick(setup.circuit)
-        held = self._held(inputs, named)
-        if isinstance(held, int):
-            setup.clocked.one_cycle(self._state, held, 1, True)
-            self._last = held
-        else:
-            self.run(1, held)
+        if self._hold_ints(inputs, named, 1, True) is None:
+            self.run(1, self._held(inputs, named))
 
     def reset(self) -> None:
         """Start again as one run, with the RAMs' first words. What was put in a ROM stays."""
@@ -297,7 +291,7 @@ class Simulator:
         It is worked out under the last inputs, or under zeros before there are any. A word of a
         memory that has a name, such as `regs[2]`, counts as a signal here and in `poke`.
         """
-        setup, state, last = self._setup, self._state, self._last_inputs()
+        setup, state, last = self._setup, self._state, self._last
         inputs = dict.fromkeys(setup.inputs, 0) if last is None else last
         # Nothing is stored or reset before the first row, but loops must settle to have a value.
         if not setup.signals.is_stored(name) and (last is not None or setup.circuit.has_loops):
@@ -317,7 +311,7 @@ class Simulator:
 
     def poke(self, name: str, value: object) -> None:
         """Set the register `name`, which flip-flops or latches drive, in one run or in each."""
-        inputs = self._last_inputs() or dict.fromkeys(self._setup.inputs, 0)
+        inputs = self._last or dict.fromkeys(self._setup.inputs, 0)
         self._setup.signals.poke(self._state, inputs, name, value)
 
     def memory(self, name: str) -> Array:
@@ -333,27 +327,29 @@ class Simulator:
     def _restarted(self) -> Simulator:
         return simulator_of(self._setup)
 
-    @cached_property
-    def _state(self) -> State:
-        return self._setup.clocked.at_reset()
-
-    def _held(self, inputs: Any, named: dict[str, Any]) -> Mapping[str, Value] | int:
-        """The given inputs, and the last values of the others: joined, if they are for one run."""
-        scalars, last, is_one_run = self._setup.scalars, self._last, self._state.runs == 1
-        if is_one_run:
-            bits = last if inputs is None and not named else scalars.join(inputs, named)
-            if bits is None and type(last) is int and (inputs is None or not named):
-                bits = scalars.update(last, named if inputs is None else inputs)
-            if type(bits) is int:
-                return bits
+    def _held(self, inputs: Any, named: dict[str, Any]) -> dict[str, Value]:
+        """The given inputs, and the last values of the others, checked and in a standard form."""
         circuit = self._setup.circuit
-        given = {**(self._last_inputs() or {}), **some_ports(circuit, inputs, named)}
-        bits = scalars.join(given) if is_one_run else None
-        if bits is not None:
-            return bits
-        values = stimulus(circuit, None, given)
-        bits = scalars.join(values) if is_one_run else None
-        return values if bits is None else bits
+        return stimulus(circuit, None, {**(self._last or {}), **some_ports(circuit, inputs, named)})
+
+    def _hold_ints(
+        self, inputs: Any, named: dict[str, Any], cycles: int, clock: bool
+    ) -> dict[str, int] | None:
+        """Hold a plain int on each input of one run. For anything else, just give None."""
+        given = named if inputs is None else None if named else inputs
+        setup, state, last = self._setup, self._state, self._last
+        if type(given) is not dict or state.runs > 1:
+            return None
+        values = given.copy() if last is None or len(given) == len(last) else last | given
+        if cycles == 1:
+            outputs = (setup.whole_row if clock else setup.first_half).take(state, values)
+        elif (bits := setup.scalars.join(values)) is not None:
+            outputs = setup.scalars.split(setup.clocked.hold(state, bits, cycles, clock))
+        else:
+            return None
+        if outputs is not None:
+            self._last = values
+        return outputs
 
     def _hold_arrays(
         self, values: Mapping[str, Value], cycles: int, shown: int, clock: bool = True
@@ -392,10 +388,6 @@ class Simulator:
         state, given = deepcopy(self._state), Inputs(values, setup.inputs)
         setup.clocked.advance(state, given, None, 1, setup.options, clock=clock)
         return state
-
-    def _last_inputs(self) -> Mapping[str, Value] | None:
-        last = self._last
-        return self._setup.scalars.inputs(last) if isinstance(last, int) else last
 
     def _combinational(self) -> CombinationalDispatch:
         """The engines for independent vectors. ROMs are compiled in, so new words need new ones."""

@@ -156,7 +156,7 @@ class ThreeValuedSimulator(Simulator):
         inner, circuit = self._inner, self._rails.circuit
         signals, inputs = (
             inner._setup.signals,
-            inner._last_inputs() or dict.fromkeys(circuit.inputs, 0),
+            inner._last or dict.fromkeys(circuit.inputs, 0),
         )
         for latches in self._rails.followers:
             signals.define("\0\0now", circuit.next_state[latches - circuit.first_state_bit])

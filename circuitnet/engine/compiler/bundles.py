@@ -10,8 +10,8 @@ pass that operand on. That is what a bit of an adder does with its carry, so one
 evaluates a whole *chain* of such LUTs in neighbouring lanes. Adders, comparators, wide ANDs and
 cascades of multiplexers then take one level, however long they are.
 
-The 64 results of a bundle are a *plane*, and a bit's *position* is `64 * plane + lane`. Values enter
-and leave through *words* of 64 bits in memory. `native/permutes.py` writes the machine code.
+The 64 results of a bundle are a *plane*, and a bit's *position* is `64 * plane + lane`. Values
+enter and leave through *words* of 64 bits in memory. `native/permutes.py` writes the machine code.
 """
 
 from __future__ import annotations
@@ -292,7 +292,7 @@ def _unate_leaves(aig: Aig, node: int, leaves: Cut) -> dict[int, bool]:
 
 
 def _fill_bundles(chains: list[Chain]) -> Iterator[list[Chain]]:
-    """Share out chains among bundles, in order. Those of one LUT fill the gaps that others leave."""
+    """Share out chains among bundles, in order. Those of one LUT fill the gaps that are left."""
     long = [nodes for nodes in reversed(chains) if len(nodes) > 1]
     single = [nodes for nodes in reversed(chains) if len(nodes) == 1]
     while long or single:

@@ -17,10 +17,11 @@ class IrFunction:
     """Each method appends instructions, and returns the name of their result."""
 
     pointer, alignment = "ptr", 1
+    attributes = "nounwind"
 
     def __init__(self, name: str, parameters: str, returns: str = "i64") -> None:
         self.name = name
-        self._head = f"define {returns} @{name}({parameters}) nounwind {{"
+        self._head = f"define {returns} @{name}({parameters}) {self.attributes} {{"
         self._lines = ["entry:"]
         self._block = "entry"
         self._declarations: set[str] = set()

@@ -19,9 +19,10 @@ from circuitnet.engine.native.llvm import Processor
 from circuitnet.engine.native.permutes import bundle_steps, memory_bytes
 from circuitnet.engine.native.runtime import NARROW_BYTES, Step
 
-# Nanoseconds, which are only compared with each other: for a LUT as operations on slots, and as
-# bundles, for a level's delay and for each bundle.
-_LUT_TIME, _LEVEL_TIME, _BUNDLE_TIME = 0.2, 7, 2
+# Rough times in nanoseconds. A wrong one costs time, but never changes a result.
+_LUT_TIME = 0.2  # for a LUT of four inputs, as operations on slots
+_LEVEL_TIME, _BUNDLE_TIME = 7, 2  # for a level's delay, and for each bundle in it
+_BYTE_TIME = 0.01  # for a byte of constants, once they no longer fit the nearest cache
 
 
 def choose_layout(name: str, cycle: CycleGraph, processor: Processor) -> Layout:
@@ -53,6 +54,7 @@ class Layout(ABC):
     wiring: Wiring
     stages: list[list[Step]]
     size: int  # of the memory, in bytes
+    pass_seconds: float | None = None  # an estimate, if it is not that of `engine/costs.py`
 
     def prepare(self, f: IrFunction) -> None:  # noqa: B027
         """Fill in whatever the program expects before its first cycle."""
@@ -129,7 +131,9 @@ class PackedBits(Layout):
 
     def __init__(self, cycle: BundledCycle, processor: Processor) -> None:
         self.wiring, self.size = cycle.wiring, memory_bytes(cycle)
-        self.stages, self._keep_alive = bundle_steps(cycle, processor)
+        self.stages, self._code, self._constants = bundle_steps(cycle, processor)
+        size = sum(array.nbytes for array in self._constants)
+        self.pass_seconds = 1e-9 * (_LEVEL_TIME * sum(map(len, cycle.stages)) + _BYTE_TIME * size)
 
     def bit(self, f: IrFunction, place: int) -> str:
         word, bit = divmod(place, WORD_BITS)

@@ -9,8 +9,8 @@ bit of every byte, so a circuit's signals mostly stay in registers. A bundle tak
    truth table. A byte holds eight rows, so the fourth operand chooses between two such lookups.
 4. If there are chains, the results become two 64-bit masks, and adding them resolves the carries.
 
-The instructions are the same whatever the gates are. The wiring and the truth tables are *constants*
-in memory, read in order, and for a large circuit, reading them is what takes the time.
+The instructions are the same whatever the gates are. The wiring and the truth tables are
+*constants* in memory, and for a large circuit, reading them is what takes the time.
 """
 
 from __future__ import annotations
@@ -52,8 +52,10 @@ def memory_bytes(cycle: BundledCycle) -> int:
     return 8 * cycle.word_count + LANES * (1 + -(-cycle.plane_count // _PLANES))
 
 
-def bundle_steps(cycle: BundledCycle, processor: Processor) -> tuple[list[list[Step]], object]:
-    """The steps that run each stage of `cycle`, and what must outlive them."""
+def bundle_steps(
+    cycle: BundledCycle, processor: Processor
+) -> tuple[list[list[Step]], Code, list[Array]]:
+    """The steps that run each stage of `cycle`, and their code and constants to keep alive."""
     code = Code(processor)
     constants: list[Array] = []
 
@@ -64,7 +66,7 @@ def bundle_steps(cycle: BundledCycle, processor: Processor) -> tuple[list[list[S
         constants.extend(own := f.finish())
         return Step(code.add(f.name, f.text()), tuple(map(address, own)))
 
-    return [list(map(compiled, _stretches(stage))) for stage in cycle.stages], (code, constants)
+    return [list(map(compiled, _stretches(stage))) for stage in cycle.stages], code, constants
 
 
 def _stretches(levels: list[Level]) -> Iterator[list[Level]]:
@@ -82,6 +84,9 @@ def _stretches(levels: list[Level]) -> Iterator[list[Level]]:
 
 class _Stretch(StepFunction):
     """A step that evaluates some levels. Its arguments are its two arrays of constants."""
+
+    # Otherwise LLVM spills registers to places that straddle two cache lines.
+    attributes = "nounwind alignstack(64)"
 
     def __init__(self, name: str, word_count: int) -> None:
         super().__init__(name, ("vectors", "masks"))

@@ -11,8 +11,9 @@ import ctypes
 import numpy as np
 
 from circuitnet.engine.compiler.clocked import WORD_BITS, cycle_graph
-from circuitnet.engine.interface import Field, Settling, limb_widths
+from circuitnet.engine.interface import Field, PortWidths, RowFunction, Settling, limb_widths
 from circuitnet.engine.native.clock_loop import clock_loop, hold_function
+from circuitnet.engine.native.dict_calls import can_compile, row_function
 from circuitnet.engine.native.layouts import choose_layout
 from circuitnet.engine.native.llvm import Code, Processor
 from circuitnet.engine.native.runtime import SLOT_BYTES, Workspaces, address
@@ -37,14 +38,15 @@ class OneRun:
     ) -> None:
         self._processor = Processor.host()
         self._layout = layout = choose_layout(name, cycle_graph(circuit, nodes), self._processor)
+        self.pass_seconds = layout.pass_seconds
         self._steps = np.array([step for stage in layout.stages for step in stage], np.int64)
         self._code = Code(self._processor)
         loop = self._code.add("loop", clock_loop(layout, address(self._steps), settling).text())
-        output_words = len(layout.wiring.outputs)
+        # The layout's memory follows the outputs, and must start at a multiple of eight bytes.
+        output_words = len(layout.wiring.outputs) + len(layout.wiring.outputs) % 2
+        self._hold_address = self._code.add("hold", hold_function(loop, output_words).text())
         # With no argument types declared, ctypes passes bytes, buffers and small ints soonest.
-        self._hold = ctypes.CFUNCTYPE(None)(
-            self._code.add("hold", hold_function(loop, output_words).text())
-        )
+        self._hold = ctypes.CFUNCTYPE(None)(self._hold_address)
         self._loop = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 8)(loop)
         self._input_bits, self._output_bits = len(layout.wiring.inputs), len(nodes)
         self._input_bytes = 4 * -(-self._input_bits // WORD_BITS)
@@ -58,6 +60,12 @@ class OneRun:
         given = inputs.to_bytes(self._input_bytes, "little")
         self._hold(buffer, state.addresses, given, count, clock)
         return int.from_bytes(buffer.raw[: self._output_bytes], "little")
+
+    def quicken(self, slow: RowFunction, ports: PortWidths, clock: bool) -> RowFunction:
+        if not can_compile(ports):
+            return slow
+        size = ctypes.sizeof(self._buffer)
+        return row_function(self._hold_address, size, ports, clock, slow, owner=self)
 
     def cycles(
         self, state: State, inputs: list[Field], outputs: list[Field], count: int, clock: bool
@@ -88,4 +96,4 @@ def _words(bits: int, cycles: int) -> tuple[Array, list[Field]]:
 
 
 def _column(field: Field) -> Field:
-    return field._replace(values=field.values[:, 0])
+    return Field(field.values[:, 0], field.width, field.checked)

@@ -17,7 +17,7 @@ from circuitnet.engine.bit_rows import (
     slice_bits,
     unpack_bits,
 )
-from circuitnet.engine.interface import Field, Settling
+from circuitnet.engine.interface import Field, PortWidths, RowFunction, Settling
 from circuitnet.engine.reference.layers import Layers
 from circuitnet.engine.state import State
 from circuitnet.engine.wide import wide_neurons
@@ -83,6 +83,9 @@ class UncompiledCycles:
         given = np.array(to_bits(inputs, self._input_bits), np.uint8)[:, None]
         results = self._run(state, np.broadcast_to(given, (len(given), count)), clock)
         return join_column(results[:, -1])
+
+    def quicken(self, slow: RowFunction, ports: PortWidths, clock: bool) -> RowFunction:
+        return slow
 
     def cycles(
         self, state: State, inputs: list[Field], outputs: list[Field], count: int, clock: bool
