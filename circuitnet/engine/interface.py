@@ -96,4 +96,4 @@ class OneRunEngine(ClockedEngine, Protocol):
         """
 
     def quicken(self, slow: RowFunction, ports: PortWidths, clock: bool) -> RowFunction:
-        """A function to replace `slow`, which takes a row through `hold`: a faster one, or itself."""
+        """A faster function than `slow`, which takes a row through `hold`; or else `slow`."""
