@@ -1,4 +1,4 @@
-"""`simulate_packed` with default threads, against the circuit as straight-line C from `gcc -O2`."""
+"""`simulate_packed` on one thread, against the circuit as straight-line C from `gcc -O2`."""
 
 import ctypes
 import time
@@ -34,8 +34,8 @@ def _compare(name: str) -> Iterator[Row]:
         function = ctypes.CDLL(f"{folder}/circuit.so").simulate
     theirs = best(lambda: function(words.ctypes, out.ctypes, ctypes.c_long(words.shape[1] // 8)))
     assert np.array_equal(out[:, :64], expected)
-    ours = seconds_a_vector(circuit, words, None) * 64 * words.shape[1]
-    yield faster(f"{name}, running", ours, "C", theirs, 2)
+    ours = seconds_a_vector(circuit, words, 1) * 64 * words.shape[1]
+    yield faster(f"{name}, running", ours, "C", theirs, 2.5)
     yield within(f"{name}, compiling", our_build, "gcc", their_build, 0.333)
 
 

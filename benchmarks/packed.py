@@ -1,10 +1,12 @@
 """`simulate_packed` on the EPFL circuits, in billions of gate evaluations a second."""
 
+import os
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 
@@ -41,52 +43,35 @@ def seconds_a_vector(circuit: cn.Circuit, words: np.ndarray, threads: int | None
 
 
 def rows() -> Iterator[Row]:
-    rates: dict[str, list[float]] = {
-        "two threads": [],
-        "one thread": [],
-        "ABC": [],
-        "Verilator": [],
-    }
-    for name in CIRCUITS:
+    rates = {name: {} for name in [*CIRCUITS, LARGEST]}
+    for name, found in rates.items():
         path = corpus(f"epfl/{name}.aig")
         circuit = cn.load(path)
         words = random_words(circuit)
-        sample = words[:, :VERILATOR_WORDS]
-        expected = cn.Simulator(circuit, "jit").simulate_packed(sample)
-        times = {"two threads": seconds_a_vector(circuit, words, 2)}
-        times["one thread"] = seconds_a_vector(circuit, words, 1)
+        times = {"one thread": seconds_a_vector(circuit, words, 1)}
+        times["two threads"] = seconds_a_vector(circuit, words, 2)
+        with patch.dict(os.environ, CIRCUITNET_AVX512="0"):
+            times["AVX2"] = seconds_a_vector(cn.load(path), words, 1)
         with TemporaryDirectory() as folder:
             times["ABC"] = abc_seconds_a_vector(circuit, Path(folder))
-            build, times["Verilator"] = verilator_seconds(circuit, sample, expected, Path(folder))
-        for key, seconds in times.items():
-            rates[key].append(circuit.neuron_count / seconds / 1e9)
-        yield from _compare(
-            name, {key: values[-1] for key, values in rates.items()}, (20, None, None)
-        )
+            if name != LARGEST:
+                sample = words[:, :VERILATOR_WORDS]
+                expected = cn.Simulator(circuit, "jit").simulate_packed(sample)
+                build, times["Verilator"] = verilator_seconds(
+                    circuit, sample, expected, Path(folder)
+                )
+        found |= {key: circuit.neuron_count / seconds / 1e9 for key, seconds in times.items()}
+        yield _compare(name, [found], "one thread", "ABC", 30)
         if name == "multiplier":
             ready = float(python(_FIRST_RESULT, path))
             yield within("multiplier, import to full speed", ready, "Verilator's build", build, 0.2)
-    means = {key: geometric_mean(values) for key, values in rates.items()}
-    yield from _compare("geometric mean", means, (30, 10, 1.8))
-
-    circuit = cn.load(corpus(f"epfl/{LARGEST}.aig"))
-    with TemporaryDirectory() as folder:
-        ours = seconds_a_vector(circuit, random_words(circuit), 1)
-        times = {"one thread": ours, "ABC": abc_seconds_a_vector(circuit, Path(folder))}
-    for key, seconds in times.items():
-        rates[key].append(circuit.neuron_count / seconds / 1e9)
-    yield from _compare(LARGEST, {key: rates[key][-1] for key in times}, (20, None, None))
-    means = {key: geometric_mean(rates[key]) for key in times}
-    yield from _compare(f"geometric mean with {LARGEST}", means, (35, None, None))
+    every = list(rates.values())
+    yield _compare("geometric mean", every, "one thread", "ABC", 55)
+    yield _compare("geometric mean, with AVX2 only", every, "AVX2", "ABC", 28)
+    yield _compare("geometric mean, two threads", every, "two threads", "one thread", 1.8)
+    yield _compare(f"geometric mean without {LARGEST}", every[:-1], "one thread", "Verilator", 10)
 
 
-def _compare(
-    work: str, rates: dict[str, float], targets: tuple[float | None, ...]
-) -> Iterator[Row]:
-    pairs = (("one thread", "ABC"), ("one thread", "Verilator"), ("two threads", "one thread"))
-    for (ours, peer), target in zip(pairs, targets, strict=True):
-        if not {ours, peer} <= rates.keys():
-            continue
-        label = f"{work}, two threads" if ours == "two threads" else work
-        ratio = rates[ours] / rates[peer]
-        yield Row(label, f"{rates[ours]:,.0f}", f"{peer} {rates[peer]:,.0f}", ratio, target)
+def _compare(work: str, rates: list[dict[str, float]], ours: str, peer: str, target: float) -> Row:
+    mine, theirs = (geometric_mean(each[key] for each in rates) for key in (ours, peer))
+    return Row(work, f"{mine:,.0f}", f"{peer} {theirs:,.0f}", mine / theirs, target)

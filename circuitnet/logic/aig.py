@@ -100,6 +100,33 @@ class Aig:
             copy.append(both(copy[a >> 1] ^ a & 1, copy[b >> 1] ^ b & 1))
         return [copy[literal >> 1] ^ literal & 1 for literal in outputs]
 
+    def reassociated(self, outputs: Sequence[int]) -> tuple[Aig, list[int]]:
+        """A copy that has `(a & c) & b` for `(a & b) & c` wherever `a & c` exists already.
+
+        Synthesis tools spell one product in several ways, which hides that it is shared. The copy
+        comes with what `outputs` have become.
+        """
+        new, fanouts = Aig(len(self.inputs)), self.fanouts(outputs)
+        copy, known = [FALSE, *new.inputs], new._gates
+
+        def existing(a: int, b: int) -> int | None:
+            return known.get(b * b + a if a < b else a * a + b)
+
+        def both(a: int, b: int) -> int:
+            for gate, c in () if existing(a, b) else ((a, b), (b, a)):
+                if gate >= 2 * new.first_gate and not gate & 1:
+                    left, right = new.left[gate >> 1], new.right[gate >> 1]
+                    if shared := existing(left, c):
+                        return new.both(shared, right)
+                    if shared := existing(right, c):
+                        return new.both(shared, left)
+            return new.both(a, b)
+
+        for node in range(self.first_gate, len(self)):
+            a, b = self.left[node], self.right[node]
+            copy.append(fanouts[node] and both(copy[a >> 1] ^ a & 1, copy[b >> 1] ^ b & 1))
+        return new, [translate(literal, copy) for literal in outputs]
+
     def fanouts(self, outputs: Sequence[int]) -> list[int]:
         """How many outputs, and gates that they need, read each node. A dead gate has none."""
         counts, left, right = [0] * len(self), self.left, self.right

@@ -63,10 +63,12 @@ def make_program(
     """The program that computes the literals `outputs` from the graph's inputs.
 
     With `state`, it is one cycle of a loop. The last outputs are stored into those inputs for the
-    next cycle, and all inputs keep their slots. With `registers`, more time goes into finding an
-    order that suits so many.
+    next cycle, and all inputs keep their slots. With `registers`, more time goes into sharing
+    gates, and into an order that suits so many.
     """
     input_count = len(aig.inputs)
+    if registers:
+        aig, outputs = aig.reassociated(outputs)
     tables, operands, results = _operations(aig, outputs, cover(aig, outputs))
     if state is not None:
         _separate_state(tables, operands, results, state, input_count)

@@ -8,6 +8,7 @@ that reuses a slot after the last read of its value.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from math import inf
 
 Operands = Sequence[tuple[int, ...]]
 
@@ -81,11 +82,15 @@ def schedule(
     return orders
 
 
-def spread(order: list[int], operands: Operands, gap: int) -> list[int]:
-    """Reorder so that each operation comes at least about `gap` places after its operands."""
-    due = [-gap] * len(operands)
+def spread(order: list[int], operands: Operands, gap: int, delay: float = inf) -> list[int]:
+    """Reorder so that each operation comes at least about `gap` places after its operands.
+
+    None moves back by more than about `delay` places.
+    """
+    due: list[float] = [-gap] * len(operands)
     for position, value in enumerate(order):
-        due[value] = max([position, *(due[operand] + gap for operand in operands[value])])
+        wanted = max([position, *(due[operand] + gap for operand in operands[value])])
+        due[value] = min(wanted, position + delay)
     return sorted(order, key=due.__getitem__)
 
 

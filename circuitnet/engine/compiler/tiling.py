@@ -11,18 +11,49 @@ thus not done early, when its result would have to be stored.
 
 from __future__ import annotations
 
+from collections import Counter
 from heapq import heappop, heappush
 
 from circuitnet.engine.compiler.schedule import Operands, spread
 
 _TREE = 8  # operations at most. Larger trees no longer fit in the registers.
-_GAP = 4  # operations between a result and its use. More hide latency, and cost registers.
+# The operations between a result and its use, and the most by which one is put off for that. More
+# hide more latency, and need more registers.
+_GAP, _DELAY = 4, 16
+_HEAD_START = 1  # in misses, for the given order, which keeps few values alive in the long run
 # A value that more trees than this read does not draw them, so the time stays linear.
 _MOST_READERS = 300
 
 
 def tiled(order: list[int], operands: Operands, registers: int) -> list[int]:
-    """The same operations, each still after its operands, in an order that needs fewer loads."""
+    """The same operations, each still after its operands, in an order that suits the registers."""
+    capacity = registers - 2  # An operation itself needs some.
+    # Irregular logic has no tiles, and the greedy choice then only scatters it.
+    orders = order, _greedy_order(order, operands, capacity)
+    return spread(
+        min(orders, key=lambda o: _traffic(o, operands, capacity)), operands, _GAP, _DELAY
+    )
+
+
+def _traffic(order: list[int], operands: Operands, capacity: int) -> int:
+    """The loads that an order needs, and its stores, which each take as long as two."""
+    unread = Counter(operand for value in order for operand in operands[value])
+    cache: dict[int, None] = {}
+    loaded = []
+    for value in order:
+        for operand in operands[value]:
+            if cache.pop(operand, True):
+                loaded.append(operand)
+            unread[operand] -= 1
+            if unread[operand]:
+                cache[operand] = None
+        cache[value] = None
+        while len(cache) > capacity:
+            del cache[next(iter(cache))]
+    return len(loaded) + 2 * len(set(loaded))
+
+
+def _greedy_order(order: list[int], operands: Operands, capacity: int) -> list[int]:
     trees = _trees(order, operands)
     numbers = {tree[-1]: number for number, tree in enumerate(trees)}
     reads = [{o for value in tree for o in operands[value]}.difference(tree) for tree in trees]
@@ -51,8 +82,7 @@ def tiled(order: list[int], operands: Operands, registers: int) -> list[int]:
             first += 1
         while queue and (waits[queue[0][1]] or queue[0][0] != costs[queue[0][1]]):
             heappop(queue)
-        # A tie goes to the given order, which keeps few values alive in the long run.
-        is_better = queue and queue[0][0] < costs[first]
+        is_better = queue and queue[0][0] < costs[first] - _HEAD_START
         number = heappop(queue)[1] if is_better else first
         waits[number], root = -1, trees[number][-1]
         result += trees[number]
@@ -67,10 +97,10 @@ def tiled(order: list[int], operands: Operands, registers: int) -> list[int]:
                 finishes = len(left) == 1 and value != root and value in numbers
                 if is_new or finishes:
                     change(value, -bool(is_new) - finishes)
-        while len(cache) > registers - 2:  # An operation itself needs some.
+        while len(cache) > capacity:
             del cache[oldest := next(iter(cache))]
             change(oldest, 1)
-    return spread(result, operands, _GAP)
+    return result
 
 
 def _trees(order: list[int], operands: Operands) -> list[list[int]]:

@@ -42,7 +42,7 @@ def jit_steps(
 ) -> tuple[list[list[Step]], object]:
     """The steps that run each stage of `program`, and what must outlive them."""
     code, kind = Code(processor), _assembler(processor, narrow)
-    assembler = kind and kind(program)
+    assembler = kind(program) if kind else None
     last_read = last_reads(program.input_count, program.operands, program.outputs)
 
     def compiled(span: range) -> Step:

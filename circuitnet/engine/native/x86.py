@@ -20,8 +20,6 @@ from circuitnet.engine.compiler.program import ALL, PATTERNS, Program
 from circuitnet.engine.compiler.schedule import last_reads
 from circuitnet.engine.native.runtime import NARROW_BYTES, SLOT_BYTES
 
-# A value that is not read again within this many operations is read straight from memory.
-_SOON = 16
 _NEVER = 1 << 60
 # By table, for the operands b and c of `vpternlogd`.
 _TWO_INPUT = {0x88: "vpand", 0xEE: "vpor", 0x66: "vpxor", 0x22: "vpandn"}
@@ -39,6 +37,7 @@ class Assembler(ABC):
     move = "vmovaps"
     slot_bytes = SLOT_BYTES
     last_base = 0
+    soon = 40  # A value that is not read again within so many operations is read from memory.
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -69,7 +68,7 @@ class Assembler(ABC):
     def _operate(self, position: int, span: range) -> None:
         operands = self.program.operands[position]
         for value in operands:
-            if value not in self.held and self.reads[value][-2] - position <= _SOON:
+            if value not in self.held and self.reads[value][-2] - position <= self.soon:
                 self.held[value] = self._copy(value)
         target = self._compute(position)
         for value in operands:
@@ -161,6 +160,7 @@ class NarrowAvx512(Avx512):
     move, spread = "{evex} vmovd", "{1to4}"
     slot_bytes = NARROW_BYTES
     last_base = len(BASES) - 1
+    soon = 16
 
 
 class Avx2(Assembler):

@@ -189,7 +189,8 @@ class StepNetwork:
         self._random = random
         weights = sum(shape.inputs * shape.units * shape.kept for shape in shapes)
         is_starved = shapes[0].kept < 1 and rows > _ROWS_A_WEIGHT * weights
-        self._dropout, self._smoothing = (0, 0) if is_starved else (_DROPOUT, _SMOOTHING)
+        self._dropout = 0 if is_starved else _DROPOUT
+        self._smoothing = 0 if is_starved else _SMOOTHING
         self._decay = min(_DECAY, _DECAY_IN_ALL / steps)
         self._hidden = [_HiddenLayer(shape, random) for shape in shapes[:-1]]
         self._last = _Weights(shapes[-1], 0.1, random)
@@ -201,8 +202,8 @@ class StepNetwork:
         rate = _RATE * pace
         for layer in self._hidden:
             x = layer.forward(x)
-        present = self._random.random(x.shape, np.float32) >= self._dropout
-        present = present / np.float32(1 - self._dropout)
+        is_present = self._random.random(x.shape, np.float32) >= self._dropout
+        present = is_present / np.float32(1 - self._dropout)
         x *= present
         matrix, gain = self._scores()
         sums = x @ matrix * gain

@@ -3,15 +3,17 @@ import numpy as np
 import circuitnet as cn
 from circuitnet.engine.compiler.lut_mapping import quick_cover, tight_cover
 from circuitnet.engine.compiler.program import make_program
+from circuitnet.engine.native.x86 import Avx512
 from circuitnet.engine.runner import combinational
 from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import lower
 
 
-def program_of(circuit, cover=tight_cover):
+def program_of(circuit, cover=tight_cover, registers=0):
     aig = Aig(sum(circuit.inputs.values()))
     literals = lower(circuit, aig, aig.inputs)
-    return make_program(aig, [literals[node] for node in circuit.output_nodes.nodes], cover)
+    outputs = [literals[node] for node in circuit.output_nodes.nodes]
+    return make_program(aig, outputs, cover, registers=registers)
 
 
 def test_a_full_adder_of_nine_nands_is_a_parity_and_a_majority():
@@ -22,6 +24,28 @@ def test_an_adder_needs_two_operations_a_bit_and_hardly_more_slots_than_inputs()
     program = program_of(cn.builders.adder(64))
     assert len(program.tables) <= 128
     assert program.slot_count <= 130
+
+
+def test_a_product_that_is_spelled_in_two_ways_is_computed_once():
+    aig = Aig(3)
+    a, b, c = aig.inputs
+    new, outputs = aig.reassociated([aig.both(aig.both(a, c), b), aig.both(aig.both(a, b), c) ^ 1])
+    assert outputs[0] == outputs[1] ^ 1
+    assert new.evaluate([0xF0, 0xCC, 0xAA], 0xFF)[outputs[0] >> 1] == 0x80
+
+
+def test_a_boolean_matrix_product_is_worked_on_in_tiles():
+    net = cn.Netlist()
+    a, b = ([net.input(f"{name}{k}", 2) for k in range(48)] for name in "ab")
+    terms = ([net.add(cn.AND, x, y) for x, y in zip(r, c, strict=True)] for r in a for c in b)
+    net.output("y", [net.add(cn.OR, *each) for each in terms])
+
+    def loads(registers):
+        program = program_of(net.build(), registers=registers)
+        lines = Avx512(program).stretch(program.stages[0])
+        return sum("(%rax)," in line for line in lines)
+
+    assert loads(32) < loads(0) / 2
 
 
 def test_a_long_chain_inside_one_cut_does_not_recurse():
