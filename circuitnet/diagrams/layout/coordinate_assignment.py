@@ -27,7 +27,7 @@ from circuitnet.diagrams.layout.boxes import Box
 from circuitnet.diagrams.layout.normalization import Lane, last_lane
 from circuitnet.diagrams.layout.symbols import GRID
 from circuitnet.diagrams.layout.wires import TRACK, Wiring, wire
-from circuitnet.diagrams.scene.items import Link, Scene
+from circuitnet.diagrams.scene.items import TERMINALS, Link, Scene
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.limits import limits
 from circuitnet.system.deadline import Deadline, OutOfTime
@@ -115,7 +115,12 @@ def _hops(scene: Scene, boxes: Mapping[str, Box], columns: list[list[Lane]]) -> 
         """In a schematic, the links of a net share their corners, and feedback has them anyway."""
         if scene.style != "gates":
             return 1
-        return 0.1 if link.is_feedback else 1 / sqrt(readers[link.source, link.source_pin])
+        if link.is_feedback:
+            return 0.1
+        # Symbols line up along their data, so wires to outputs and control pins give way.
+        target = scene.by_id[link.target]
+        gives_way = target.kind == "output" or (target.kind == "register" and link.target_pin > 0)
+        return (0.3 if gives_way else 1) / sqrt(readers[link.source, link.source_pin])
 
     hops = {
         id: _Hop(link.source, exit(link, link.source), id, 0, strength=strength(link))
@@ -169,6 +174,7 @@ def _heights(
     between_boxes = 10 if is_schematic else 14
     if scene.is_crowded and not scene.frames:
         between_trunks, between_boxes = 6, 7
+    terminals = {item.id for item in scene.items if item.kind in TERMINALS and not item.frames}
     self_reading = {link.source for link in scene.cross_links if link.source == link.target}
     for column in columns:
         for upper, lower in pairwise(column):
@@ -178,6 +184,7 @@ def _heights(
                 clear = CROSS_ROOM
             if is_schematic:
                 clear = max(clear, between_trunks) + 6 * (upper.kind == "top")
+                clear = 2 if {upper.id, lower.id} & terminals else clear
             gap = _extent(upper, boxes)[1] + clear + _extent(lower, boxes)[0]
             gap = GRID * ceil(gap / GRID) if is_schematic else gap
             program.keep_apart(number[upper.id], number[lower.id], gap)

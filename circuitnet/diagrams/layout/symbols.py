@@ -37,6 +37,7 @@ class Figure(Box):
 
     outline: Path = field(default_factory=list)
     marks: list[Path] = field(default_factory=list)
+    dots: list[Point] = field(default_factory=list)
     bubbles: list[Point] = field(default_factory=list)  # on outputs; those on inputs go with links
     leads: dict[float, list[Point]] = field(default_factory=dict)
 
@@ -67,6 +68,8 @@ def _figure(
     labelled: LabelledScene, item: Item, links: list[Link], counts: list[int], pitch: int
 ) -> Figure:
     symbol = item.symbol
+    if symbol and symbol.shape == "wire":
+        return _joint(len(links))
     if symbol and item.is_gate:
         return _gate(symbol, len(links), pitch)
     if symbol and symbol.shape == "mux":
@@ -96,12 +99,7 @@ def _rectangle(figure: Figure) -> Path:
 def _gate(symbol: Symbol, count: int, pitch: int) -> Figure:
     """A gate of `count` inputs. Its body has one size, and its back grows to take them all."""
     entries = _spread(count, _WIDE_PITCH if count == 2 else pitch)
-    reach = entries[-1] if entries else 0
-    if symbol.shape == "wire":
-        bar = straight((0, -reach), (0, reach))
-        return Figure(
-            2, 2 * reach + 2, [], [entries], outline=bar, leads={y: [(0, y)] for y in entries}
-        )
+    reach = entries[-1] if entries else 0  # A cone may leave out all that a part reads.
     body = {"and": 42, "or": 46, "xor": 52, "buffer": 26}[symbol.shape]
     across = body + 2 * BUBBLE * symbol.inverts
     back, tip = -across / 2, body - across / 2
@@ -119,6 +117,14 @@ def _gate(symbol: Symbol, count: int, pitch: int) -> Figure:
     if reach >= half:
         figure.marks += [straight((back, s * half), (back, s * (reach + 3))) for s in (-1, 1)]
     return figure
+
+
+def _joint(count: int) -> Figure:
+    """The wire that three-state buffers share. Its entries are as far apart as the buffers."""
+    entries = _spread(count, 3 * _WIDE_PITCH)
+    bar = straight((0, entries[0]), (0, entries[-1]))
+    dots = [(0.0, y) for y in sorted({0, *entries[1:-1]})]
+    return Figure(0, 2 * entries[-1], [], [entries], outline=bar, dots=dots)
 
 
 def _and_outline(back: float, tip: float, half: float) -> Path:
@@ -278,7 +284,6 @@ def _terminal(labelled: LabelledScene, item: Item, count: int) -> Figure:
         figure.marks = [straight((-across / 2, -height / 2 + 5), (-across / 2, height / 2 - 5))]
     if item.kind != "constant":
         figure.lines += labelled.port_value(item, 0 if count else -8)
-        figure.above = 5 * bool(labelled.trace and not count)
     return figure
 
 

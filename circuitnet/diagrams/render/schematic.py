@@ -15,12 +15,11 @@ from circuitnet.diagrams.layout.wires import net_of
 from circuitnet.diagrams.render import canvas as colours
 from circuitnet.diagrams.render.canvas import Canvas, Point, straight
 from circuitnet.diagrams.render.painter import Painter
-from circuitnet.diagrams.scene.items import Item, Link
+from circuitnet.diagrams.scene.items import TERMINALS, Item, Link
 from circuitnet.model.unknowns import DONT_CARE, UNDRIVEN
 
 _OUTLINE = {"color": colours.INK, "penwidth": "1.5"}
 _BUS = {"color": colours.INK, "penwidth": "2.6"}
-_TERMINALS = ("input", "output", "clock", "constant")
 
 
 class SchematicPainter(Painter):
@@ -49,7 +48,7 @@ class SchematicPainter(Painter):
     def middle(self, id: str) -> Point:
         """Where an item is. The ends of the ports' wires line up, whatever their names' lengths."""
         (x, y), item = super().middle(id), self.scene.by_id[id]
-        if item.kind not in _TERMINALS:
+        if item.kind not in TERMINALS:
             return x, y
         column, figure = self.layout.columns[item.column], self.figures[id]
         if item.kind == "output":
@@ -62,17 +61,19 @@ class SchematicPainter(Painter):
     def item(self, item: Item) -> None:
         figure, (x, y) = self.figures[item.id], self.middle(item.id)
         style = _OUTLINE | {"fillcolor": "white"}
-        if item.kind in _TERMINALS:
+        if item.kind in TERMINALS:
             style |= {"color": "transparent", "style": "filled,rounded"}
         elif item.kind == "neuron" and not item.symbol:
             is_unknown = self.labelled.circuit.neuron(int(item.nodes[0])) in (DONT_CARE, UNDRIVEN)
             style |= colours.UNKNOWN if is_unknown else {"style": "filled,rounded"}
+        elif figure.dots:
+            style["penwidth"] = "1"
         if item.is_bit and item.kind != "constant" and self.is_on(item.shown):
             style = style | {"fillcolor": colours.FIRES}
         if item.id in self.scene.path:
             style = style | colours.ON_PATH
         pen = {
-            "color": colours.INK if item.kind in _TERMINALS else style["color"],
+            "color": colours.INK if item.kind in TERMINALS else style["color"],
             "penwidth": "1.5",
         }
         if figure.outline:
@@ -83,6 +84,8 @@ class SchematicPainter(Painter):
             self.canvas.mark(f"{item.id}-mark{number}", "mark", item.id, (x, y), mark, **pen)
         for across, down in figure.bubbles:
             self._bubble(item.id, (x + across, y + down), pen)
+        for number, (across, down) in enumerate(figure.dots):
+            self._dot(f"{item.id}-dot{number}", "joint", (x + across, y + down))
         self.texts(item)
 
     def _bubble(self, owner: str, at: Point, pen: dict[str, str]) -> None:
@@ -100,9 +103,12 @@ class SchematicPainter(Painter):
             self._link(link)
         for gap, column in enumerate(self.layout.columns):
             for number, (net, at) in enumerate(self.wiring.junctions(gap, column.first_track)):
-                size = 7 if net in self.buses else 5
-                style = {"shape": "circle", "color": colours.INK, "penwidth": "0"}
-                self.canvas.shape(f"j{gap}_{number}", "junction", at, (size, size), **style)
+                self._dot(f"j{gap}_{number}", "junction", at, is_bus=net in self.buses)
+
+    def _dot(self, id: str, role: str, at: Point, is_bus: bool = False) -> None:
+        size = 7.5 if is_bus else 6.5 if self.labelled.trace else 5
+        style = {"shape": "circle", "color": colours.INK, "penwidth": "0"}
+        self.canvas.shape(id, role, at, (size, size), **style)
 
     def _link(self, link: Link) -> None:
         points, style = self._last_hop(link), self._wire_style(link)
@@ -149,8 +155,7 @@ class SchematicPainter(Painter):
 
     def _exit(self, link: Link) -> Point:
         (x, y), figure = self.middle(link.source), self.figures[link.source]
-        is_joint = bool(figure.outline) and figure.width <= 2
-        return x + (0 if is_joint else figure.width / 2), y + figure.exits[link.source_pin]
+        return x + figure.width / 2, y + figure.exits[link.source_pin]
 
     def _trunk(self, id: str) -> list[Point]:
         """From the source to the far side of the last column that the trunk crosses."""

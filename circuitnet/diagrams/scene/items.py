@@ -40,6 +40,7 @@ Kind = Literal[
 ]  # fmt: skip
 SOURCES: tuple[Kind, ...] = ("input", "constant", "clock", "register")  # in the first column
 SINKS: tuple[Kind, ...] = ("output", "next", "write")  # in the last
+TERMINALS: tuple[Kind, ...] = ("input", "output", "clock", "constant")  # in a schematic, only names
 View = Literal["layers", "gates", "parts", "overview"]
 Style = Literal["neurons", "gates"]
 # A "driver" is a three-state buffer, and a "wire" is the joint of several of them.

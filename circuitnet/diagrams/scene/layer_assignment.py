@@ -124,8 +124,7 @@ def _state_machine(items: dict[str, Item], links: list[Link]) -> tuple[set[str],
     number = {id: index for index, id in enumerate(items)}
     sources: dict[str, list[str]] = {id: [] for id in items}
     for link in links:
-        if link.source != link.target:
-            sources[link.target].append(link.source)
+        sources[link.target].append(link.source)
     starts = starts_of(np.array([len(each) for each in sources.values()], np.int32))
     flat = np.array([number[id] for each in sources.values() for id in each], np.int32)
     cycle = strong_components(starts, flat)

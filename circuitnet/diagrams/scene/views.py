@@ -26,6 +26,7 @@ STYLES: tuple[Style, ...] = ("neurons", "gates")
 # The largest scenes that stay readable on a slide, and on a screen with zooming. Each pair is a
 # number of neurons, parts and memories, and a number of segments (see `Scene.segments`).
 _FITS_SLIDE, _FITS_SCREEN = (40, 400), (260, 2000)
+_FEWEST_BOXES = 3  # A schematic shows the parts as they were written, unless they are fewer.
 _MOST_FRAMES = 2  # Frames that are nested more deeply than this are hard to follow.
 
 
@@ -85,6 +86,8 @@ def _readable(subcircuit: Subcircuit, style: Style) -> Iterator[Scene]:
         if scene is None or (expand and _gate_count(scene) > _FITS_SLIDE[0] // 2):
             break
         deepest = scene
+        if style == "gates" and _gate_count(scene) >= _FEWEST_BOXES:
+            break
     # Boxes that hide only a few of the neurons are not worth the loss of the layers.
     bodies = len(subcircuit.neurons) + len(subcircuit.stored_bits)
     if deepest and 2 * _gate_count(deepest) <= bodies:
