@@ -2,12 +2,15 @@
 
 import re
 from collections import defaultdict
+from functools import cache
 from itertools import combinations, pairwise
 from math import dist
 
 import networkx
 import numpy as np
+from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
 
 STATEMENT = re.compile(r'^\t(\S+)( -> \S+)? \[(.*) pos="([^"]*)"\]$', re.MULTILINE)
 ATTRIBUTE = re.compile(r'(\w+)=("(?:[^"\\]|\\.)*"|\S+)')
@@ -39,8 +42,10 @@ class Picture:
                 x, y = (float(style[side]) * 36 for side in ("width", "height"))
                 corners = np.array([(-x, -y), (x, -y), (x, y), (-x, y), (-x, -y)])
                 self.shapes[id] = corners + points[0]
-            elif id and role is None:
-                self.texts[id] = style["label"], points[0]
+            elif role is None and "fontsize" in style and "margin" not in style:
+                size = float(style["fontsize"])
+                reach = np.array([text_width(style["label"]) * size / 2, 0.4 * size])
+                self.texts[id] = points[0] - reach, points[0] + reach
 
     def middle(self, id):
         return (self.shapes[id].min(axis=0) + self.shapes[id].max(axis=0)) / 2
@@ -54,6 +59,12 @@ class Picture:
         """Each straight piece of wire, as its line's id and its two ends in order."""
         for id, corners in self.wires.items():
             yield from ((id, *sorted(ends)) for ends in pairwise(corners))
+
+
+@cache
+def text_width(text):
+    """Its width in ems in DejaVu Sans, which stands in for Helvetica where that is missing."""
+    return text_to_path.get_text_width_height_descent(text, FontProperties(size=1), False)[0]
 
 
 def flattened(curves):
@@ -130,11 +141,16 @@ def assert_dots_mark_the_branches(picture, segments, net_of):
 
 
 def assert_shapes_are_clear(picture, segments):
-    """No wire enters a shape, and no two shapes meet."""
+    """No wire enters a shape or strikes out text, and no two shapes or texts meet."""
     bounds = {id: (line.min(axis=0), line.max(axis=0)) for id, line in picture.shapes.items()}
-    for (one, (a, b)), (other, (c, d)) in combinations(bounds.items(), 2):
-        assert (b < c).any() or (d < a).any(), f"{one} meets {other}"
+    for boxes in (bounds, picture.texts):
+        corners = np.array([*boxes.values()]).reshape(-1, 2, 2)
+        for id, (least, most) in boxes.items():
+            meeting = ((corners[:, 0] <= most) & (corners[:, 1] >= least)).all(axis=1)
+            assert meeting.sum() == 1, f"{id} meets another"
     lows, highs = (np.array([each[end] for each in segments]).reshape(-1, 2) for end in (1, 2))
+    for id, (least, most) in picture.texts.items():
+        assert not ((lows < most) & (highs > least)).all(axis=1).any(), f"a wire crosses {id}"
     for item, (least, most) in bounds.items():
         for index in np.flatnonzero(((lows < most) & (highs > least)).all(axis=1)):
             id, low, high = segments[index]

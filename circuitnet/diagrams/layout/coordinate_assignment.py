@@ -135,6 +135,9 @@ def _hops(scene: Scene, boxes: Mapping[str, Box], columns: list[list[Lane]]) -> 
         links.sort(key=lambda link: _arrival(scene, link, places[column - 1], places[column]))
         for link, entry in zip(links, boxes[target].entries[pin], strict=True):
             start = last_lane(scene, link)
+            if start in scene.stubs:
+                hops[link.id] = _Hop(target, entry, target, entry)
+                continue
             is_cross = scene.is_cross(link)
             hops[link.id] = _Hop(start, exit(link, start), target, entry, is_cross, strength(link))
     return hops
@@ -146,7 +149,7 @@ def _arrival(
     """A key that orders a pin's links. Those that turn are first from above, last from below."""
     start = last_lane(scene, link)
     if not scene.is_cross(link) and not link.is_feedback:
-        return 0, before[start], link.source_pin
+        return 0, before.get(start, len(before)), link.source_pin
     return -1 if beside[start] < beside[link.target] else 1, -beside[start], 0
 
 
@@ -174,7 +177,7 @@ def _heights(
     between_boxes = 10 if is_schematic else 14
     if scene.is_crowded and not scene.frames:
         between_trunks, between_boxes = 6, 7
-    terminals = {item.id for item in scene.items if item.kind in TERMINALS and not item.frames}
+    terminals = {item.id for item in scene.items if item.kind in TERMINALS}
     self_reading = {link.source for link in scene.cross_links if link.source == link.target}
     for column in columns:
         for upper, lower in pairwise(column):
@@ -281,6 +284,8 @@ class _HeightProgram:
 
         solver = highspy.Highs()  # type: ignore[no-untyped-call]
         solver.silent()
+        # A presolved program starts afresh in every slice of time, and so might never finish.
+        solver.setOptionValue("presolve", "off")
         count, slacks = self.count, 2 * len(self.pulls)
         solver.addVars(count + slacks, np.zeros(count + slacks), np.full(count + slacks, np.inf))
         strengths = np.repeat([pull[3] for pull in self.pulls], 2)

@@ -53,6 +53,7 @@ def lanes_of(scene: Scene, free: Container[Kind] = ()) -> dict[str, Lane]:
     lanes = {
         item.id: Lane(item.id, "item", item.column, item.column, item.frames, series(item))
         for item in scene.items
+        if item.id not in scene.stubs
     }
     for item in scene.items:
         for depth, frame in enumerate(item.frames, 1):
@@ -77,7 +78,7 @@ def lanes_of(scene: Scene, free: Container[Kind] = ()) -> dict[str, Lane]:
     _couple(scene, lanes)
     ends_of_links = _entries(scene)
     for link in scene.links:
-        if scene.is_cross(link):
+        if scene.is_cross(link) or link.source in scene.stubs:
             continue
         source, target = scene.by_id[link.source], scene.by_id[link.target]
         start = lanes[last_lane(scene, link)]

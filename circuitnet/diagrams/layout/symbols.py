@@ -24,6 +24,7 @@ BUBBLE = 4  # a bubble's radius
 _PITCH, _WIDE_PITCH = 10, 20  # between pins; the second leaves room for text
 _HALF = 18  # half the height of a gate's body
 _NAME_TEXT = 11
+_CONSTANT_ROOM = 28  # for a constant and its short wire
 _PIN_LETTERS = {"d": "D", "enable": "EN", "reset": "R", "set": "S"}
 
 
@@ -52,13 +53,15 @@ def figures(labelled: LabelledScene) -> dict[str, Figure]:
         links = arriving[item.id]
         texts = [labelled.link_text(link) for link in links]
         counts = [sum(k.target_pin == pin for k in links) for pin in range(len(item.inputs) or 1)]
-        pitch = _WIDE_PITCH if any(texts) else _PITCH
+        has_constants = any(link.source in labelled.scene.stubs for link in links)
+        pitch = _WIDE_PITCH if any(texts) or has_constants else _PITCH
         made[item.id] = figure = _figure(labelled, item, links, counts, pitch)
         if item.symbol or item.outputs:
             _label_exits(labelled, item, figure)
         figure.before = max((width(text, LINK_TEXT) + 12 for text in texts if text), default=0)
         figure.before += 2 * BUBBLE * any(link.is_inverted for link in links)
-        if any(texts):  # The label of the top link stands above it.
+        figure.before += _CONSTANT_ROOM * has_constants
+        if pitch == _WIDE_PITCH:  # The label of the top link stands above it.
             top = min(y for pin in figure.entries for y in pin)
             figure.above = max(figure.above, 10 - top - figure.height / 2)
     return made

@@ -21,7 +21,7 @@ from circuitnet.diagrams.scene.items import Kind, Scene
 _EFFORT = 3000
 _MOST_LAYOUTS = 36
 # What each blemish costs, in crossings.
-_CORNER, _PORT_OUT_OF_ORDER, _POINT_OF_WIRE = 0.25, 1.5, 1 / 150
+_CORNER, _PORT_OUT_OF_ORDER, _POINT_OF_WIRE = 0.25, 1, 1 / 150
 
 
 def tidiest_layout(scene: Scene, boxes: Mapping[str, Box]) -> Layout:

@@ -63,7 +63,7 @@ def wire(scene: Scene, starts: dict[str, float], stops: dict[str, float]) -> Wir
         passages[id] = Passage(net_of(link), gap, ("left", starts[id]), stop)
         for gap in scene.trunk_columns(id)[1:]:
             terminals[gap][net_of(link)] |= {("left", stops[id]), ("right", stops[id])}
-    for link in scene.links:
+    for link in (link for link in scene.links if link.source not in scene.stubs):
         start: Terminal = "right" if link.is_feedback else "left", starts[link.id]
         gap = scene.by_id[link.target].column
         passages[link.id] = Passage(net_of(link), gap, start, ("right", stops[link.id]))

@@ -19,7 +19,7 @@ from circuitnet.diagrams.scene.items import TERMINALS, Item, Link
 from circuitnet.model.unknowns import DONT_CARE, UNDRIVEN
 
 _OUTLINE = {"color": colours.INK, "penwidth": "1.5"}
-_BUS = {"color": colours.INK, "penwidth": "2.6"}
+_BUS = {"color": colours.INK, "penwidth": "3"}
 
 
 class SchematicPainter(Painter):
@@ -47,6 +47,10 @@ class SchematicPainter(Painter):
 
     def middle(self, id: str) -> Point:
         """Where an item is. The ends of the ports' wires line up, whatever their names' lengths."""
+        if link := self.scene.stubs.get(id):
+            target = self.figures[link.target]
+            left = self.middle(link.target)[0] - target.width / 2 - target.before
+            return left + self.figures[id].width / 2, self.layout.stops[link.id]
         (x, y), item = super().middle(id), self.scene.by_id[id]
         if item.kind not in TERMINALS:
             return x, y
@@ -106,7 +110,7 @@ class SchematicPainter(Painter):
                 self._dot(f"j{gap}_{number}", "junction", at, is_bus=net in self.buses)
 
     def _dot(self, id: str, role: str, at: Point, is_bus: bool = False) -> None:
-        size = 7.5 if is_bus else 6.5 if self.labelled.trace else 5
+        size = 8 if is_bus else 6 if self.labelled.trace else 5
         style = {"shape": "circle", "color": colours.INK, "penwidth": "0"}
         self.canvas.shape(id, role, at, (size, size), **style)
 
@@ -146,12 +150,12 @@ class SchematicPainter(Painter):
         if self.values is None:
             return {"color": colours.INK, "penwidth": "1"}
         if self.is_on(link.nodes):
-            return {"color": colours.INK, "penwidth": "2"}
+            return {"color": colours.INK, "penwidth": "1.8"}
         return {"color": colours.WIRE, "penwidth": "1"}
 
     def _corners(self, id: str) -> list[Point]:
-        gap = self.wiring.passages[id].gap
-        return self.wiring.corners(id, self.layout.columns[gap].first_track)
+        way = self.wiring.passages.get(id)  # The wire of a constant has none.
+        return self.wiring.corners(id, self.layout.columns[way.gap].first_track) if way else []
 
     def _exit(self, link: Link) -> Point:
         (x, y), figure = self.middle(link.source), self.figures[link.source]

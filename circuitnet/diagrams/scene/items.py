@@ -196,6 +196,12 @@ class Scene:
         return skips or link.is_feedback
 
     @cached_property
+    def stubs(self) -> dict[str, Link]:
+        """The link of each constant of a schematic, by the constant's id. It stands at its pin."""
+        links = self.links if self.style == "gates" else ()
+        return {link.source: link for link in links if self.by_id[link.source].kind == "constant"}
+
+    @cached_property
     def cross_links(self) -> list[Link]:
         return [link for link in self.links if self.is_cross(link)]
 

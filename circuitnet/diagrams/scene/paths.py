@@ -58,5 +58,6 @@ def with_path(scene: Scene, subcircuit: Subcircuit, nodes: list[int]) -> Scene:
     # A path that starts on a loop starts at a gate, and not at an input or a stored bit.
     starts_at_gate = path[0] >= subcircuit.circuit.first_neuron or path[0] in subcircuit.delay_bits
     gates = len(path) - 1 + starts_at_gate
-    note = f"The path from {first} to {last} has {plural(gates, 'gate')}."
+    noun = "neuron" if scene.style == "gates" else "gate"  # A symbol may stand for several.
+    note = f"The path from {first} to {last} has {plural(gates, noun)}."
     return replace(scene, path=frozenset(marked), notes=(note, *scene.notes))

@@ -29,6 +29,7 @@ from circuitnet.diagrams.scene.stacks import stacked
 from circuitnet.diagrams.scene.stateful import CLOCK_PIN, is_latch
 from circuitnet.diagrams.scene.subcircuit import Subcircuit
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
+from circuitnet.model.controls import Element
 
 _MOST_PORT_BITS = 32  # Beside closed parts, more bits than this are drawn as buses.
 
@@ -155,12 +156,27 @@ def _with_clock(
     items = [item for item in items if item is not clock]
     name = ", ".join(subcircuit.circuit.clock_names) or "clock"
     clock = replace(clock or Item("clock", "clock", name, 0, np.zeros(1, np.int32)), details=())
+    items = _with_clocked_parts(subcircuit.circuit, items)
     pins = [(i.id, n) for i in items for n, pin in enumerate(i.inputs) if pin.is_implicit]
     links = links + [
         Link(f"k{number}", clock.id, id, clock.nodes, target_pin=pin)
         for number, (id, pin) in enumerate(pins)
     ]
     return items + [clock] * any(link.source == clock.id for link in links), links
+
+
+def _with_clocked_parts(circuit: Circuit, items: list[Item]) -> list[Item]:
+    """Give a pin for the implicit clock to each closed part that reads it."""
+    reads_clock = np.zeros(circuit.node_count, bool)
+    reads_clock[circuit.state_nodes(Element.FLIP_FLOP)] = True
+    for memory in circuit.memories:
+        reads_clock[memory.outs] = any(port.clock is None for port in memory.writes)
+    return [
+        replace(item, inputs=_clocked(item.inputs))
+        if item.kind == "part" and reads_clock[item.nodes].any()
+        else item
+        for item in items
+    ]
 
 
 def _with_bubbles(items: list[Item], links: list[Link]) -> tuple[list[Item], list[Link]]:
@@ -184,7 +200,7 @@ def _with_bubbles(items: list[Item], links: list[Link]) -> tuple[list[Item], lis
 
 
 def _with_local_constants(items: list[Item], links: list[Link]) -> tuple[list[Item], list[Link]]:
-    """Give each link from a constant a copy of it, in the column before its target."""
+    """Give each link from a constant a copy of it, which is drawn beside the link's target."""
     by_id = {item.id: item for item in items}
     items, local = [item for item in items if item.kind != "constant"], []
     for link in links:
