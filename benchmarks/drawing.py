@@ -20,6 +20,11 @@ def rows() -> Iterator[Row]:
             dot = best(partial(run, [program("dot"), "-Tsvg", bare]), 2)
             ours = best(lambda c=circuit: cn.draw(c, expand="all").save(picture), 2)
             yield faster(f"{stem}, every neuron", ours, "`dot`", dot)
+            ours = best(lambda c=circuit: cn.draw(c, style="gates").save(picture), 2)
+            yield faster(f"{stem}, as a schematic", ours, "`dot`", dot)
+        counter = cn.builders.counter(4)
+        ours = best(lambda: cn.draw(counter, style="gates").save(picture), 2)
+        yield within("`counter:4`, as a schematic", ours, "allowed", 1, 1)
         times = {}
         for path in sorted(corpus(".").glob("*/*.*")):
             try:

@@ -31,3 +31,10 @@ def test_a_slowest_path_can_start_at_the_implicit_clock(cli):
     Path("tick.cnet").write_text("circuit tick(a) -> y\n y = and(a, not(clock()))")
     assert cli("draw", "tick.cnet", "-o", "out.dot", "--delays", "1", "--critical-path").status == 0
     assert "The path from clock to y has 2 gates." in Path("out.dot").read_text(encoding="utf-8")
+
+
+def test_a_schematic_without_notes_has_symbols_and_no_title(cli):
+    text = dot(cli, "--style", "gates", "--no-notes", "--delays", "2")
+    assert text.count("class=bubble") == 2
+    assert text.count('label="delay 2"') == 3
+    assert "gated" not in text

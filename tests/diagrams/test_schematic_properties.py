@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import circuitnet as cn
-from circuitnet.diagrams.layout import crossing_minimization
+from circuitnet.diagrams.layout import crossing_minimization, tidiness
 from circuitnet.diagrams.layout.channel_routing import route_channel
 from tests.diagrams.geometry import assert_well_drawn
 from tests.diagrams.test_connections import rings
@@ -32,6 +32,7 @@ def few_restarts():
     """The rules hold for any order of the lanes, so looking for a good one would only take time."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(crossing_minimization, "_MOST_STARTS", 1)
+        patch.setattr(tidiness, "_SEARCH_EFFORT", 100)
         yield
 
 
@@ -98,6 +99,7 @@ def test_following_the_symbols_gives_what_the_circuit_computes(circuit, expand, 
             stored = circuit.next_state[item.nodes[0] - circuit.first_state_bit]
             assert bits[0] == values[stored]
         elif item.symbol:
+            assert not item.inputs or len(bits) == sum(len(pin.nodes) for pin in item.inputs)
             assert output_of(item.symbol, bits) == values[item.shown[0]]
         elif item.kind == "neuron":
             assert circuit.neuron(item.nodes[0])(*bits) == values[item.shown[0]]

@@ -118,8 +118,9 @@ def _hops(scene: Scene, boxes: Mapping[str, Box], columns: list[list[Lane]]) -> 
         if link.is_feedback:
             return 0.1
         # Symbols line up along their data, so wires to outputs and control pins give way.
-        target = scene.by_id[link.target]
-        gives_way = target.kind == "output" or (target.kind == "register" and link.target_pin > 0)
+        source, target = scene.by_id[link.source], scene.by_id[link.target]
+        is_control = target.kind == "register" and link.target_pin > 0
+        gives_way = target.kind == "output" or (is_control and source.kind != "register")
         return (0.3 if gives_way else 1) / sqrt(readers[link.source, link.source_pin])
 
     hops = {

@@ -15,7 +15,6 @@ from __future__ import annotations
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import combinations
 from math import inf
 from random import Random
 
@@ -63,7 +62,7 @@ class _Order:
         self.coupled: list[dict[str, list[Lane]]] = [defaultdict(list) for _ in columns]
         for lane in (lane for column in columns for lane in column if lane.coupled):
             self.coupled[lane.first][lane.coupled].append(lane)
-        self.turning = [{lane for lane in column if lane.turns} for column in columns]
+        self.turning = {number for column in columns for lane in column for number, _ in lane.turns}
         self._adopt(columns)
 
     def _adopt(self, columns: list[list[Lane]]) -> None:
@@ -101,8 +100,7 @@ class _Order:
             for _, end in hops:
                 total += len(ends) - bisect_right(ends, end)
                 insort(ends, end)
-        turning = (number for number, lanes in enumerate(self.turning) if lanes)
-        return total + sum(self._turn_crossings(number, self.columns[number]) for number in turning)
+        return total + sum(self._turn_crossings(n, self.columns[n]) for n in self.turning)
 
     def _turn_crossings(self, number: int, lanes: Sequence[Lane]) -> int:
         """How often the turns of these lanes in one column cross their hops, or each other.
@@ -126,10 +124,13 @@ class _Order:
                     for own, _, _ in (lane.left if side < 0 else lane.right).get(number, ())
                 }
             )
-            total += sum(bisect_left(hops, low) - bisect_right(hops, top) for top, low in spans)
-            items = [places[lane] for lane in lanes if lane.kind == "item"]
-            total += 2 * sum(top + 0.5 < at < low - 0.5 for at in items for top, low in spans)
-            total += sum(a < c < b < d for (a, b), (c, d) in combinations(sorted(spans), 2))
+            total += sum(_between(hops, top, low) for top, low in spans)
+            items = sorted(places[lane] for lane in lanes if lane.kind == "item")
+            total += 2 * sum(_between(items, top + 0.5, low - 0.5) for top, low in spans)
+            lows: list[float] = []  # Two turns cross if one ends between the ends of the next.
+            for top, low in sorted(spans, key=lambda span: (span[0], -span[1])):
+                total += _between(lows, top, low)
+                insort(lows, low)
         return total
 
     def _sweep(self, step: int) -> None:
@@ -218,13 +219,18 @@ class _Order:
                         if one is not upper or other is not lower:
                             lead = places[one] + one_end - places[other] - other_end
                             gain += (lead > 0) - (lead < 0)
-            if upper.turns or lower.turns:
+            if any((number, side) in lane.turns for lane in (upper, lower) for side in (-1, 1)):
                 here = range(number, number + 1)
                 gain += self._turn_crossings(number, (upper, lower))
                 self._swap(upper, lower, here)
                 gain -= self._turn_crossings(number, (upper, lower))
                 self._swap(lower, upper, here)
         return gain
+
+
+def _between(places: Sequence[float], top: float, low: float) -> int:
+    """How many of the sorted `places` lie strictly between two others."""
+    return max(0, bisect_left(places, low) - bisect_right(places, top))
 
 
 def _movable(upper: Lane, lower: Lane) -> bool:

@@ -302,6 +302,8 @@ def _label_exits(labelled: LabelledScene, item: Item, figure: Figure) -> None:
             figure.above = max(figure.above, 3 - at - figure.height / 2)
     if item.kind in ("neuron", "register"):
         values = [(item.shown, "value")]
+    elif item.symbol == Symbol("driver"):  # While it is off, it has no value to write.
+        values = []
     else:
         values = [(pin.nodes, f"value{number}") for number, pin in enumerate(item.outputs)]
     for (nodes, role), y in zip(values, figure.exits, strict=False):

@@ -9,6 +9,7 @@ from circuitnet.diagrams.labels import gate_of, is_standard, number, width
 from circuitnet.diagrams.layout.boxes import LabelledScene
 from circuitnet.diagrams.render import canvas as colours
 from circuitnet.diagrams.render.canvas import Canvas
+from circuitnet.diagrams.scene.items import Symbol
 from circuitnet.diagrams.scene.stateful import CLOCK_PIN, holds_state, is_latch
 from circuitnet.model.neuron import Neuron
 from circuitnet.model.unknowns import DONT_CARE, THREE_STATE, UNDRIVEN
@@ -115,6 +116,8 @@ def notes(labelled: LabelledScene) -> list[str]:
         found.append(
             "A rounded box is a neuron: it is 1 if its weighted inputs and bias sum to over 0."
         )
+    if labelled.trace and any(item.symbol == Symbol("driver") for item in labelled.scene.items):
+        found.append("A wire that no buffer drives, or on which two disagree, is shown as 0.")
     if THREE_STATE in neurons:
         found.append(
             "A TRISTATE wire has the value that it is driven to. If no driver is enabled, or two"

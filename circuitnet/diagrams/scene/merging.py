@@ -14,7 +14,7 @@ name, or if it is spelled out in AND, OR and NOT.
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Set
 from dataclasses import replace
 
@@ -34,17 +34,13 @@ def merged(subcircuit: Subcircuit, items: list[Item], named: Set[int]) -> list[I
     """Return the items with groups of neurons replaced. The nodes in `named` have names to keep."""
     items = _with_inverters_on_pins(subcircuit, items, named)
     merger = _Merger(subcircuit, items, named)
-    others = (item for item in items if item.kind != "neuron")
-    merger.cover(node for item in others for node in _read_by(subcircuit, item))
+    merger.cover(node for item in merger.others for node in _read_by(subcircuit, item))
     merger.cover(node for node in merger.neurons if not merger.readers[node])
     # What is left is on a loop that nothing outside it reads.
-    merger.cover([node for node in merger.neurons if node not in merger.inside])
+    inside = {node for item in merger.drawn.values() for node in item.nodes.tolist()}
+    merger.cover(node for node in merger.neurons if node not in inside)
     merger.join_carries()
-    return [
-        each
-        for item in items
-        for each in (merger.drawn.get(item.nodes[0], []) if item.id in merger.ids else [item])
-    ]
+    return [*merger.others, *(merger.drawn[node] for node in sorted(merger.drawn))]
 
 
 def _read_by(subcircuit: Subcircuit, item: Item) -> list[int]:
@@ -60,33 +56,24 @@ def _nodes(nodes: Iterable[int]) -> Indices:
 
 
 class _Merger:
-    """`drawn` has the items for each needed neuron, and `inside` all that they stand for."""
+    """Chooses an item, in `drawn`, for each of the `neurons` that is needed. The `others` stay."""
 
     def __init__(self, subcircuit: Subcircuit, items: list[Item], named: Set[int]) -> None:
         self.subcircuit, self.circuit, self.named = subcircuit, subcircuit.circuit, named
-        # A neuron with a delay line is more than its function, so it is never merged.
-        loose = [item for item in items if item.kind == "neuron" and len(item.nodes) == 1]
-        self.neurons = {int(item.nodes[0]): item for item in loose}
-        self.ids = {item.id for item in loose}
-        self.readers: dict[int, set[str]] = defaultdict(set)
-        for item in items:
-            for node in _read_by(subcircuit, item):
-                self.readers[node].add(item.id)
-        self.drawn: dict[int, list[Item]] = {}
-        self.inside: set[int] = set()
-        delayed = (item for item in items if item.kind == "neuron" and item.id not in self.ids)
-        self.cover(node for item in delayed for node in _read_by(subcircuit, item))
+        self.neurons = {int(item.nodes[0]): item for item in items if _is_bare_neuron(item)}
+        self.others = [item for item in items if not _is_bare_neuron(item)]
+        self.readers = _readers(subcircuit, items)
+        self.fan_outs = np.bincount(self.circuit.sources, minlength=self.circuit.node_count)
+        self.drawn: dict[int, Item] = {}
 
     def cover(self, needed: Iterable[int]) -> None:
         """Choose symbols for these nodes, and for all that those symbols read."""
         pending = list(needed)
         for node in pending:
             if node in self.neurons and node not in self.drawn:
-                self.drawn[node] = self._three_state(node) or [self._group(node)]
-                for item in self.drawn[node]:
-                    self.inside.update(item.nodes.tolist())
-                    if not item.symbol or item.symbol.shape != "wire":
-                        pending += _read_by(self.subcircuit, item)
+                for item in self._three_state(node) or [self._group(node)]:
+                    self.drawn[int(item.shown[0])] = item
+                    pending += _read_by(self.subcircuit, item)
 
     def _group(self, root: int) -> Item:
         frames = self.neurons[root].frames
@@ -95,7 +82,9 @@ class _Merger:
             is_loose = node in self.neurons and self.neurons[node].frames == frames
             return is_loose and _is_plain(self.subcircuit, node)
 
-        for match in group_matches(self.circuit, root, can_join) if can_join(root) else ():
+        matches = group_matches(self.circuit, root, can_join) if can_join(root) else ()
+        # An XOR of five gates holds a multiplexer of four, between a signal and its inverse.
+        for match in sorted(matches, key=lambda match: match.symbol.shape != "xor"):
             if self._is_worth_merging(root, match.inside):
                 return self._item(root, match)
         return self.neurons[root]
@@ -104,7 +93,10 @@ class _Merger:
         ids = {self.neurons[node].id for node in group}
         private = {node for node in group if self.readers[node] <= ids} - {root}
         gates = {gate_name(self.circuit.neuron(node)) for node in group}
-        if private & self.named or gates <= {"and", "or", "not"}:
+        # What a cone leaves out counts as a reader here, so that a cone has the same symbols.
+        inner = Counter(read for node in group for read in self.circuit.reads(node).tolist())
+        hides_name = any(inner[node] == self.fan_outs[node] for node in private & self.named)
+        if hides_name or gates <= {"and", "or", "not"}:
             return False
         # If the root is a gate and its sources must be drawn anyway, a symbol only repeats them.
         sources = group.intersection(self.circuit.reads(root).tolist())
@@ -146,20 +138,35 @@ class _Merger:
 
         That is the carry of a half adder, which is then drawn as in a textbook.
         """
-        items = [item for each in self.drawn.values() for item in each]
+        items = [*self.drawn.values()]
         in_symbols = {node for i in items if i.kind == "part" for node in i.nodes.tolist()}
-        readers = {node: set(ids) for node, ids in self.readers.items()}
-        gone = {item.id for node, item in self.neurons.items() if node not in self.drawn}
+        readers = _readers(self.subcircuit, [*self.others, *items])
         for item in items:
             reads = set(_read_by(self.subcircuit, item))
             if item.kind != "neuron" or len(reads) != 1 or not _is_inverter(item):
                 continue
             [nand], root = reads, int(item.nodes[0])
-            is_alone = nand in in_symbols and readers[nand] - gone == {item.id}
-            if is_alone and nand in self.drawn and self.circuit.neuron(nand) == NAND:
+            source = self.drawn.get(nand)
+            is_nand = source and source.kind == "neuron" and self.circuit.neuron(nand) == NAND
+            if is_nand and nand in in_symbols and readers[nand] == {item.id}:
                 pins = tuple((node,) for node in self.circuit.reads(nand).tolist())
                 match = Match(Symbol("and"), pins, frozenset([nand, root]))
-                self.drawn[root], self.drawn[nand] = [self._item(root, match)], []
+                self.drawn[root] = self._item(root, match)
+                del self.drawn[nand]
+
+
+def _readers(subcircuit: Subcircuit, items: list[Item]) -> dict[int, set[str]]:
+    """For each node, the ids of the items that read it."""
+    readers: dict[int, set[str]] = defaultdict(set)
+    for item in items:
+        for node in _read_by(subcircuit, item):
+            readers[node].add(item.id)
+    return readers
+
+
+def _is_bare_neuron(item: Item) -> bool:
+    """Whether it is a neuron with no delay line. One that has a delay is never merged."""
+    return item.kind == "neuron" and len(item.nodes) == 1
 
 
 def _is_plain(subcircuit: Subcircuit, node: int) -> bool:
@@ -179,7 +186,7 @@ def _with_inverters_on_pins(
     inverters = {
         int(item.nodes[0]): _read_by(subcircuit, item)[0]
         for item in items
-        if item.kind == "neuron" and item.symbol == _NOT and len(item.nodes) == 1
+        if _is_bare_neuron(item) and item.symbol == _NOT
     }
     # An inverter becomes bubbles only if nothing but control pins reads it.
     bubbles = inverters.keys() - named

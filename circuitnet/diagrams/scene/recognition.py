@@ -118,7 +118,7 @@ def group_matches(circuit: Circuit, root: int, can_join: Callable[[int], bool]) 
             continue
         # Both symbols need some signal to reach the root by two paths.
         connections = sum(len(set(nodes)) for nodes in reads.values())
-        if len(cut) < _WIDEST_CUT and connections >= len(group) + len(cut):
+        if 1 < len(cut) < _WIDEST_CUT and connections >= len(group) + len(cut):
             match = _table_match(_truth_table(circuit, reads, cut), cut)
             if match and match.symbol.shape in ("xor", "mux"):
                 yield Match(match.symbol, match.pins, group)
