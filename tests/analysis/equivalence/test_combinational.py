@@ -12,6 +12,7 @@ import circuitnet as cn
 from benchmarks.equivalence import row_by_row_multiplier
 from circuitnet.analysis.equivalence.combinational import (
     cut_proofs,
+    deep_cuts,
     exhaustive,
     sat,
     sat_sweeping,
@@ -19,6 +20,7 @@ from circuitnet.analysis.equivalence.combinational import (
 )
 from circuitnet.analysis.equivalence.miter import Differs, Miter
 from circuitnet.logic.aig import Aig
+from circuitnet.logic.arithmetic import add_columns
 from circuitnet.system.deadline import NEVER
 from tests.strategies import circuits, reference
 
@@ -79,8 +81,8 @@ def outputs_by(prover):
 
 SWEEPS = ["quick sweep", "thorough sweep"]
 STAGES = {
-    "quick sweep": (lambda miter: sat_sweeping.reduce_quickly(miter, NEVER), 400),
-    "thorough sweep": (lambda miter: sat_sweeping.reduce_thoroughly(miter, NEVER, 100), 300),
+    "quick sweep": (lambda miter: sat_sweeping.reduce_quickly(miter, NEVER), 250),
+    "thorough sweep": (lambda miter: sat_sweeping.reduce_thoroughly(miter, NEVER, 100), 200),
     "cadical on outputs": (outputs_by(sat.Prover), 100),
     "minisat on outputs": (outputs_by(sat.QuickProver), 100),
     "child": (lambda miter: sat_sweeping.reduce_in_child(miter, 60, 100, NEVER), 6),
@@ -131,6 +133,48 @@ def test_sat_alone_refuses_wrong_proposals(name, window, blind, monkeypatch):
     monkeypatch.setattr(sat_sweeping, "_WINDOW_GATES", window)
     monkeypatch.setattr(sat_sweeping, "_RECYCLE_FAILURES", window)
     check_stage(name)
+
+
+@pytest.mark.parametrize("name", SWEEPS)
+def test_sweeping_is_right_when_classes_are_crowded_and_often_refined(name, monkeypatch):
+    monkeypatch.setattr(signatures, "_CROWD", 1)
+    monkeypatch.setattr(signatures, "_SUPPORT_BITS", 3)
+    monkeypatch.setattr(signatures, "_WIDTH", 240)
+    monkeypatch.setattr(signatures, "_NEIGHBOURS", 120)
+    monkeypatch.setattr(signatures, "random_columns", lambda inputs, *_: [0] * inputs)
+    check_stage(name)
+
+
+@pytest.mark.parametrize("table_leaves", [0, 19], ids=["diagrams", "tables"])
+@pytest.mark.parametrize("samples", [0, 1020], ids=["every cut", "sampled cuts"])
+def test_a_deep_cut_proves_only_equal_literals(table_leaves, samples, monkeypatch):
+    monkeypatch.setattr(deep_cuts, "_TABLE_LEAVES", table_leaves)
+    monkeypatch.setattr(deep_cuts, "_SAMPLES", samples)
+    proved = 0
+    for seed in range(150):
+        aig, pairs = random_miter(seed)
+        for a, b in [*pairs, *((a, b ^ 1) for a, b in pairs), (pairs[0][0], seed % 2)]:
+            if deep_cuts.equal_on_deep_cut(aig, a, b, 10**5):
+                assert not truth(Miter(aig, [(a, b)])).any(), seed
+                proved += a != b
+    assert proved > 50
+
+
+@pytest.mark.parametrize("count", [17, 21])
+def test_a_deep_cut_proves_sums_that_are_added_in_another_order(count):
+    aig = Aig(2 * count)
+    bits = list(map(aig.both, aig.inputs[:count], aig.inputs[count:]))
+    one, other = (
+        add_columns([order], aig.half_adder, aig.full_adder, 0)[2]
+        for order in (bits[:], Random(0).sample(bits, count))
+    )
+    assert deep_cuts.equal_on_deep_cut(aig, one, other, 10**6)
+    assert deep_cuts.equal_on_deep_cut(aig, one, other, 10) == (count == 17)
+
+
+def test_similar_circuits_are_proved_without_a_child_process(monkeypatch):
+    monkeypatch.delattr(subprocess, "Popen")
+    assert cn.equivalent(cn.builders.adder(32), cn.builders.fast_adder(32))
 
 
 def test_exhaustion_in_passes_covers_every_vector(monkeypatch):

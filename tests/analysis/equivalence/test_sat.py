@@ -29,7 +29,7 @@ def random_graph(random, inputs=6, gates=60):
     return aig, [value ^ flip for value in values for flip in (0, ones)]
 
 
-def pigeons_fit(holes):
+def pigeons_fit(holes, solver=Prover):
     """A literal for one more pigeon than holes, each alone in a hole: false, but hard to prove."""
     aig = Aig(holes * (holes + 1))
     pigeons = [aig.inputs[at * holes : (at + 1) * holes] for at in range(holes + 1)]
@@ -37,7 +37,7 @@ def pigeons_fit(holes):
     pairs = itertools.combinations(pigeons, 2)
     clashes = [aig.both(a[hole], b[hole]) for a, b in pairs for hole in range(holes)]
     fit = aig.any(homeless + clashes) ^ 1
-    prover = Prover(aig)
+    prover = solver(aig)
     prover.load(fit, FALSE)
     return prover, fit
 
@@ -65,6 +65,13 @@ def test_a_search_goes_on_from_slice_to_slice_until_its_conflicts_run_out(monkey
     monkeypatch.setattr(sat, "_FIRST_SLICE", 2)
     prover, fit = pigeons_fit(6)
     assert prover.equal(fit, FALSE, 20, NEVER) is None
+    assert prover.equal(fit, FALSE, ENOUGH, NEVER) is True
+
+
+def test_the_quick_solver_stops_at_its_conflicts_or_its_deadline_and_can_carry_on():
+    prover, fit = pigeons_fit(7, QuickProver)
+    assert prover.equal(fit, FALSE, 100, NEVER) is None
+    assert prover.equal(fit, FALSE, ENOUGH, Deadline(0)) is None
     assert prover.equal(fit, FALSE, ENOUGH, NEVER) is True
 
 

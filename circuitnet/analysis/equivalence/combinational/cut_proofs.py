@@ -10,7 +10,7 @@ replacing a gate by the two nodes that it reads. They differ in which leaf they 
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from circuitnet.logic.aig import Aig, column_of
 from circuitnet.logic.truth_tables import counting
@@ -38,7 +38,7 @@ def equal_nearby(aig: Aig, a: int, b: int) -> bool:
             else:
                 sides[source] = _BOTH
                 unshared.discard(source)
-    return len(sides) <= MOST_LEAVES and _agree(aig, a, b, sides, gates)
+    return len(sides) <= MOST_LEAVES and agree_always(aig, a, b, sides, gates)
 
 
 def equal_on_wide_cut(aig: Aig, a: int, b: int) -> bool:
@@ -63,13 +63,20 @@ def equal_on_wide_cut(aig: Aig, a: int, b: int) -> bool:
             if source not in seen:
                 seen.add(source)
                 leaves.append(source)
-    return _agree(aig, a, b, leaves, gates)
+    return agree_always(aig, a, b, leaves, gates)
 
 
-def _agree(aig: Aig, a: int, b: int, leaves: Collection[int], gates: list[int]) -> bool:
-    """Whether two literals have the same table. `gates` are all that lie above the leaves."""
+def agree_always(aig: Aig, a: int, b: int, leaves: Collection[int], gates: Iterable[int]) -> bool:
+    """Whether two literals have the same truth table. `gates` are all that lie above the leaves."""
     columns, ones = counting(len(leaves))
-    left, right, tables = aig.left, aig.right, dict(zip(leaves, columns, strict=True))
+    return agree(aig, a, b, dict(zip(leaves, columns, strict=True)), ones, gates)
+
+
+def agree(
+    aig: Aig, a: int, b: int, tables: dict[int, int], ones: int, gates: Iterable[int]
+) -> bool:
+    """The same for any columns of the leaves. Those of the gates are added to `tables`."""
+    left, right = aig.left, aig.right
     tables[0] = 0
     for node in sorted(gates):
         i, j = left[node], right[node]

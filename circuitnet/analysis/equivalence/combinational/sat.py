@@ -28,7 +28,7 @@ _OPTIONS = {"lucky": 0, "walk": 0}
 _FIRST_SLICE = 500
 # MiniSat's slices are small, since Ctrl-C waits for each. They have a limit on propagations too, as
 # a conflict in a large graph may take thousands. One propagation takes about 0.1 µs.
-_QUICK_SLICE, _PROPAGATIONS = 100, 30_000
+_QUICK_SLICE, _PROPAGATIONS = 100, 100_000
 
 
 class Prover:

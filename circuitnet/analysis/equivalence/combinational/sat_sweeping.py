@@ -6,8 +6,9 @@ merge, the gates that read the two signals often hash to the same gate, so most 
 circuits cancels with no proof at all.
 
 A candidate pair gets the cheapest proof that works: truth tables over a small cut (`cut_proofs`),
-then a solver that knows only the nearest gates, then one that knows their whole cones. Pairs of
-outputs that are still apart after the sweep go to the solver with a larger budget.
+then a solver that knows only the nearest gates, then one that knows their whole cones, and then a
+much deeper cut (`deep_cuts`). Pairs of outputs that are still apart after the sweep go to the
+solver with a larger budget.
 
 A *quick* sweep asks only short questions, so it runs in the caller's process, and it skips merges
 that are unlikely to repay their cost. A *thorough* one tries them all, in a child process. Nothing
@@ -21,6 +22,7 @@ from collections.abc import Callable
 from math import inf
 
 from circuitnet.analysis.equivalence.combinational.cut_proofs import equal_nearby, equal_on_wide_cut
+from circuitnet.analysis.equivalence.combinational.deep_cuts import equal_on_deep_cut
 from circuitnet.analysis.equivalence.combinational.sat import Prover, QuickProver
 from circuitnet.analysis.equivalence.combinational.signatures import Signatures
 from circuitnet.analysis.equivalence.miter import SECOND, Differs, Miter, Pair
@@ -32,13 +34,15 @@ from circuitnet.system.deadline import Deadline
 # The solver's limits on conflicts in a quick sweep: for a merge, and for a pair of outputs.
 _QUICK_CONFLICTS, _QUICK_OUTPUT_CONFLICTS = 100, 5000
 _OUTPUT_EFFORT = 10  # times a thorough sweep's limit, for a pair of outputs
+# A BDD's steps for each conflict that the solver is allowed, and at most, which bounds its memory.
+_BDD_STEPS, _MOST_BDD_STEPS = 100, 2_000_000
 _WINDOW_GATES = 100  # the nearest gates, which a first, small solver is given
 # After this many undecided comparisons a gate is left unmerged. Each uses up the whole budget of
 # conflicts, and on the EPFL log2 circuit they are most of the time. Fewer tries may miss merges.
 _MOST_TRIES = 2
 # Any answer but "equal" costs time for every gate that the solver knows, so a solver that has given
 # this many is replaced by an empty one. A lower limit would spend more on loading gates again.
-_RECYCLE_FAILURES = 30
+_RECYCLE_FAILURES = 50
 _FREE_FAILURES = 2  # in a row, before a `Backoff` starts to skip
 
 
@@ -72,7 +76,8 @@ class Sweeper:
         self.copy = [FALSE, *self.aig.inputs]
         self.failures = 0  # the answers of the solver for whole cones, other than "equal"
         self._prover: Prover | None = None
-        self._window = Backoff()
+        self._window, self._deep_cut = Backoff(), Backoff()
+        self._prefers_deep_cut = False  # whether the last one that was tried gave a proof
         self._columns: dict[int, int] = {}  # of new nodes, under the waiting counterexamples
         self._evaluated = 0  # gates, since the classes were last refined
 
@@ -131,7 +136,7 @@ class Sweeper:
                 continue
             if other != first and self._equal_by_tables(literal, other):
                 return other
-            if answer := self.equal_by_sat(literal, other):
+            if answer := self.prove(literal, other):
                 return other
             tries += answer is None
             if tries == _MOST_TRIES or self.deadline.passed:
@@ -146,8 +151,25 @@ class Sweeper:
     def _equal_by_tables(self, a: int, b: int) -> bool:
         return (b > TRUE and equal_nearby(self.aig, a, b)) or equal_on_wide_cut(self.aig, a, b)
 
-    def equal_by_sat(self, a: int, b: int) -> bool | None:
-        """Whether two new literals are equal, or None if the solver cannot tell."""
+    def prove(self, a: int, b: int) -> bool | None:
+        """Whether two new literals are equal, or None if that is left undecided.
+
+        A deep cut is for what defeats the solver, but it goes first for as long as it succeeds.
+        """
+        if self._prefers_deep_cut:
+            return self._equal_on_deep_cut(a, b) or self._equal_by_sat(a, b)
+        answer = self._equal_by_sat(a, b)
+        if answer is None and self._deep_cut.is_due() and self._equal_on_deep_cut(a, b):
+            return True
+        return answer
+
+    def _equal_on_deep_cut(self, a: int, b: int) -> bool:
+        steps = min(_BDD_STEPS * self.conflicts, _MOST_BDD_STEPS)
+        self._prefers_deep_cut = equal_on_deep_cut(self.aig, a, b, steps)
+        self._deep_cut.record(self._prefers_deep_cut)
+        return self._prefers_deep_cut
+
+    def _equal_by_sat(self, a: int, b: int) -> bool | None:
         if self._window.is_due():
             window = self.new_prover(self.aig)
             window.load(a, b, _WINDOW_GATES)
@@ -203,11 +225,11 @@ class QuickSweeper(Sweeper):
             self._within_first.record(equal is not None)
         return equal
 
-    def equal_by_sat(self, a: int, b: int) -> bool | None:
+    def prove(self, a: int, b: int) -> bool | None:
         """As in a thorough sweep, but a literal that once defeated the solver is not retried."""
         if b >> 1 in self._undecided:
             return None
-        answer = super().equal_by_sat(a, b)
+        answer = super().prove(a, b)
         if answer is None:
             self._undecided.add(b >> 1)
         return answer
