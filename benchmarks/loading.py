@@ -29,14 +29,22 @@ import circuitnet as cn
 circuit = cn.load(sys.argv[1])
 cn.simulate(circuit, dict.fromkeys(circuit.inputs, 1))
 """
+# numba compiles kyupy's loop anew in each process, so a first, tiny circuit pays for that.
 KYUPY = """
-import os, sys
+import os, sys, time
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 from kyupy import bench, logic_sim
-simulator = logic_sim.LogicSim(bench.load(sys.argv[1]), sims=8, m=2)
-simulator.s_to_c()
-simulator.c_prop()
-simulator.c_to_s()
+
+def first_result(circuit):
+    simulator = logic_sim.LogicSim(circuit, sims=8, m=2)
+    simulator.s_to_c()
+    simulator.c_prop()
+    simulator.c_to_s()
+
+first_result(bench.parse("input(a, b) output(y) y = and(a, b)"))
+start = time.perf_counter()
+first_result(bench.load(sys.argv[1]))
+print(time.perf_counter() - start)
 """
 
 
@@ -62,8 +70,8 @@ def yosys(script: str, folder: Path) -> float:
 def beside_kyupy(work: str, path: Path) -> Row:
     if not (find_spec("kyupy") and find_spec("numba")):
         raise Unavailable("kyupy and numba are not installed")
-    # Much of its time goes on numba, which compiles its loop anew in each process.
-    return faster(work, ours(path), "kyupy", best(lambda: python(KYUPY, path), 1), 10)
+    theirs = float(python(KYUPY, path).split()[-1])
+    return faster(work, ours(path), "kyupy, once it has started,", theirs, 2)
 
 
 def rows() -> Iterator[Row]:

@@ -96,7 +96,7 @@ def compiled_costs(gates: float, bits: int) -> dict[str, Cost]:
     moving = 4e-12 * bits
     return {
         "tape": Cost(1e-4 + 3.5e-6 * gates, 1e-6, 2e-8 + 1.5e-9 * gates, 1.2e-12 * gates + moving),
-        "jit": Cost(2e-3 + 1.5e-5 * gates, 1e-6, 2e-8 + 2e-10 * gates, 2e-13 * gates + moving),
+        "jit": Cost(2e-3 + 2e-5 * gates, 1e-6, 2e-8 + 2e-10 * gates, 1.6e-13 * gates + moving),
         # Never chosen by `auto`: a guess, which only sizes the pieces of a job.
         "cuda": Cost(1e-4 * gates, 1e-4, 0, 1e-14 * gates),
     }
@@ -110,10 +110,11 @@ def for_this_processor(costs: dict[str, Cost]) -> dict[str, Cost]:
     if Processor.host().has_avx512:
         return costs
     tape, jit = costs["tape"], costs["jit"]
+    slower = 1.5 if Processor.host().has_avx2 else 4  # where LLVM allocates the registers
     return costs | {
         "tape": tape._replace(vector=1.6 * tape.vector + tape.of_sums),
         "jit": jit._replace(
-            build=tape.build + 5.5 * (jit.build - tape.build),
+            build=tape.build + slower * (jit.build - tape.build),
             vector=2.2 * jit.vector + 0.4 * jit.of_sums,
         ),
     }

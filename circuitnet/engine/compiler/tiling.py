@@ -1,9 +1,9 @@
 """Reordering a program so that each value which is loaded into a register serves many operations.
 
 A processor computes about twice as fast as it loads, and a depth-first order loads an operand for
-nearly every operation. In a regular circuit, the remedy is to work on a small tile at a time, as in
-a blocked matrix product. Tiles come about here by greedy list scheduling: with the registers
-modelled as a cache of the latest values, the next piece of work is the one that misses it least.
+nearly every operation. In an array of cells, such as a multiplier, it is better to work on a small
+tile at a time. Tiles come about here by greedy list scheduling: with the registers modelled as a
+cache of the latest values, the next piece of work is the one that misses it least.
 
 A piece is a small *tree*: an operation, with those that only it needs. Work that is merely ready is
 thus not done early, when its result would have to be stored.

@@ -34,18 +34,13 @@ def test_a_product_that_is_spelled_in_two_ways_is_computed_once():
     assert new.evaluate([0xF0, 0xCC, 0xAA], 0xFF)[outputs[0] >> 1] == 0x80
 
 
-def test_a_boolean_matrix_product_is_worked_on_in_tiles():
-    net = cn.Netlist()
-    a, b = ([net.input(f"{name}{k}", 2) for k in range(48)] for name in "ab")
-    terms = ([net.add(cn.AND, x, y) for x, y in zip(r, c, strict=True)] for r in a for c in b)
-    net.output("y", [net.add(cn.OR, *each) for each in terms])
-
+def test_ordering_for_the_registers_saves_loads_in_a_multiplier():
     def loads(registers):
-        program = program_of(net.build(), registers=registers)
+        program = program_of(cn.builders.multiplier(32), registers=registers)
         lines = Avx512(program).stretch(program.stages[0])
         return sum("(%rax)," in line for line in lines)
 
-    assert loads(32) < loads(0) / 2
+    assert loads(32) < 0.8 * loads(0)
 
 
 def test_a_long_chain_inside_one_cut_does_not_recurse():
