@@ -12,7 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from circuitnet import CircuitError
-from circuitnet.formats.csv import TableReader, locate, open_table, reader
+from circuitnet.formats.csv import reader
+from circuitnet.formats.csv.header import locate
+from circuitnet.formats.csv.reader import TableReader, open_table
 from circuitnet.simulation.output.text import csv_name
 
 

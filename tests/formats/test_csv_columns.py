@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import circuitnet as cn
-from circuitnet.formats.csv import read_columns
+from circuitnet.formats.csv.columns import read_columns
 from circuitnet.formats.csv.decimals import Marks, read_decimals
 
 

@@ -6,9 +6,3 @@ that for measurements. `vectors` matches the columns to a circuit's ports, with 
 those that have `values`, and `columns` works out for itself what each column holds.
 `truth_tables` makes a circuit of a table.
 """
-
-from circuitnet.formats.csv.columns import Column, Columns, read_columns
-from circuitnet.formats.csv.header import locate
-from circuitnet.formats.csv.reader import Block, TableReader, open_table
-
-__all__ = ["Block", "Column", "Columns", "TableReader", "locate", "open_table", "read_columns"]
