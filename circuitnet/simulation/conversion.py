@@ -7,6 +7,7 @@ unknown values across: None, masked arrays, and the bits of a `Partial`.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ _ROWS = 4096  # copied from each column at a time, so that the next finds those 
 
 def encoded(circuit: Circuit, given: Any, unknowns: bool = False, side: str = "input ") -> Any:
     """A mapping or DataFrame of values as codes. The simulator reports any other mistake in it."""
-    if not circuit.encodings or not hasattr(given, "keys"):
+    if not circuit.encodings or not hasattr(given, "keys") or not len(given.keys()):
         return given
     codes = dict(given)
     if hasattr(inner := codes.get("inputs"), "columns") or isinstance(inner, Mapping):
@@ -50,6 +51,8 @@ def value_of(circuit: Circuit, name: str, codes: Any) -> Any:
     encoding = circuit.encodings.get(name)
     if encoding is None or codes is None or isinstance(codes, Partial):
         return codes
+    if type(codes) is int:
+        return _one_value(encoding, codes, circuit.width(name))
     if not is_masked_array(codes):
         if on_gpu(codes):
             raise CircuitError(f"{name!r} has values, so its results cannot stay on the GPU")
@@ -61,6 +64,8 @@ def value_of(circuit: Circuit, name: str, codes: Any) -> Any:
 def _codes(encoding: Encoding, value: Any, width: int, what: str, unknowns: bool) -> Any:
     if isinstance(value, Partial) or (unknowns and value is None):
         return value
+    if type(value) in (int, float, str):
+        return _one_code(encoding, value, width, what)
     if on_gpu(value):
         raise CircuitError(f"{what} has values, so it takes a numpy array, not one on the GPU")
     if not unknowns or np.isscalar(value):
@@ -73,6 +78,17 @@ def _codes(encoding: Encoding, value: Any, width: int, what: str, unknowns: bool
         return np.ma.MaskedArray(np.zeros(data.shape, np.uint8), unknown)
     filled = np.where(unknown, data.flat[unknown.argmin()], data)  # so that errors keep their index
     return np.ma.MaskedArray(encoding.encode(filled, width, what), unknown)
+
+
+# One value takes as many numpy calls as an array does, and a loop of calls often repeats values.
+@lru_cache(maxsize=4096, typed=True)
+def _one_code(encoding: Encoding, value: float | str, width: int, what: str) -> Any:
+    return encoding.encode(value, width, what)
+
+
+@lru_cache(maxsize=4096)
+def _one_value(encoding: Encoding, code: int, width: int) -> Any:
+    return encoding.decode(code, width)
 
 
 def _contiguous(values: dict[str, Any]) -> dict[str, Any]:

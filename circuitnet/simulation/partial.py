@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from types import NoneType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -55,8 +56,12 @@ def as_partial(value: Any, width: int, what: str, clear: bool = True) -> Partial
         return Partial(whole(value.values, what), whole(value.unknown, f"{what} (unknown bits)"))
     if value is None:
         return Partial(0, (1 << width) - 1)
-    if isinstance(value, list | tuple) and _has_gaps(value):
-        value = np.ma.array(value, object)
+    if isinstance(value, list | tuple):
+        types = _types_in(value)
+        if any(issubclass(kind, np.ma.MaskedArray) for kind in types):
+            value = np.ma.array(value, object)  # which takes ten times as long as a plain array
+        elif NoneType in types:
+            value = np.array(value, object)
     if isinstance(value, np.ndarray) and value.dtype == object:
         value = np.ma.masked_where(np.equal(np.ma.getdata(value), np.array(None)), value)
     if not is_masked_array(value):
@@ -79,7 +84,9 @@ def masked(value: Partial, width: int = 0) -> Any:
     return np.ma.MaskedArray(values, unknown.view(bool) if width == 1 else unknown != 0)
 
 
-def _has_gaps(items: list[Any] | tuple[Any, ...]) -> bool:
-    """Whether a list, or a row of it, holds None or anything masked."""
-    rows = [items, *(row for row in items if isinstance(row, list | tuple))]
-    return any(item is None or is_masked_array(item) for row in rows for item in row)
+def _types_in(items: list[Any] | tuple[Any, ...]) -> set[type]:
+    """The types of a list's items, and of those of its rows."""
+    types = set(map(type, items))
+    if any(issubclass(kind, list | tuple) for kind in types):
+        types.update(*(map(type, row) for row in items if isinstance(row, list | tuple)))
+    return types
