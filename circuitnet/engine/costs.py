@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from circuitnet.engine.reference.uncompiled import vectors_a_call
-from circuitnet.engine.wide import EXACT_IN_FLOAT64, WideNeurons, wide_neurons
+from circuitnet.engine.wide import WideNeurons, wide_neurons
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.system.forks import no_fork
@@ -74,14 +74,14 @@ def _with_wide(
     """Add the time for wide neurons: matrix products, the loop over terms, or gates on a GPU."""
     count = len(wide.nodes)
     layers = costs["layers"]
-    # A neuron whose sums no float can hold is added up like any other.
-    huge = [n for n in map(circuit.neuron, wide.nodes.tolist()) if n.reach >= EXACT_IN_FLOAT64]
+    entries = wide.weights + 4 * wide.in_limbs  # such a weight is two or three doubles
     costs["layers"] = layers._replace(
-        build=layers.build + 5e-6 * count + 1e-8 * wide.weights,
-        traversal=layers.traversal + 1e-10 * wide.weights,
-        vector=layers.vector + 2e-11 * wide.weights + 1e-9 * count + sum(map(_sum_cost, huge)),
+        build=layers.build + 5e-6 * count + 1e-8 * wide.weights + 2e-7 * wide.in_limbs,
+        traversal=layers.traversal + 1e-10 * entries,
+        vector=layers.vector + 2e-11 * entries + 1e-9 * count,
     )
     planning = 0.02 + 2e-5 * count + 1.5e-5 * wide.places + 1e-8 * wide.terms
+    planning += 4e-6 * wide.in_limbs  # These are Python's integers.
     each = 2e-13 * wide.terms + 3e-11 * wide.places
     for name in ("tape", "jit"):
         build, call, traversal, vector, _ = costs[name]

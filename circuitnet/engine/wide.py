@@ -37,7 +37,7 @@ class WideNeurons:
     weights: int
     places: int  # the binary places of each one's weights, added up
     terms: int  # the ones in those places, about
-    in_matrices: int  # the weights of those neurons whose sums a float can hold
+    in_limbs: int  # the weights of those neurons whose sums no float can hold
 
 
 def wide_neurons(circuit: Circuit) -> WideNeurons:
@@ -78,7 +78,7 @@ def _size(neuron: Neuron) -> tuple[int, int, int, int] | None:
     terms = int(np.bitwise_count(sizes).sum())
     if terms < _LEAST_TERMS_A_PLACE * places:
         return None
-    return len(sizes), places, terms, neuron.fan_in * (neuron.reach < EXACT_IN_FLOAT64)
+    return len(sizes), places, terms, neuron.fan_in * (neuron.reach >= EXACT_IN_FLOAT64)
 
 
 def summable_weights(neuron: Neuron) -> Array:

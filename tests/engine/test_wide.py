@@ -185,6 +185,18 @@ def test_a_network_is_never_unrolled_and_equals_numpy(compiled, monkeypatch, siz
         assert simulator.simulate(x=2 ** sizes[0] - 1)["y"] == expected[1]
 
 
+@pytest.mark.parametrize("bits", [52, 64, 94, 200])
+def test_sums_too_long_for_a_float_are_exact_at_the_threshold(even_a_few, bits):
+    draw, x = random.Random(bits), np.random.default_rng(bits).random((30, 40)) < 0.5
+    weights = np.array([[draw.randint(-(2**bits), 2**bits) for _ in x] for _ in x.T], object)
+    sums = x.astype(object) @ weights
+    biases = [k % 3 - 1 - sums[k, k] for k in range(len(x))]  # Neuron k is within 1 for vector k.
+    circuit = cn.from_layers([weights], [biases])
+    assert wide.wide_neurons(circuit).in_limbs == weights.size
+    y = cn.Simulator(circuit, "layers").simulate(x=x)["y"]
+    assert y.tolist() == ((sums + biases > 0) @ (1 << np.arange(len(x)))).tolist()
+
+
 def test_a_sweep_and_activity_count_what_numpy_counts():
     weights, biases = layers_of((16, 300, 4), [-1, 1])
     circuit = cn.from_layers(weights, biases)

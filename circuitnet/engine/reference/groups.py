@@ -5,7 +5,8 @@ type for their sums. Nodes are renumbered as *rows*, so that a group's results a
 
 The wide neurons of a layer form a matrix instead, with a column for each row that they read.
 numpy multiplies only floats quickly, so the matrix has a float type that holds every partial sum
-exactly. The order of the additions then makes no difference.
+exactly. The order of the additions then makes no difference. If no float can hold the sums, as with
+weights that were floats themselves, each weight is cut into *limbs*, with a matrix for each.
 """
 
 from __future__ import annotations
@@ -34,6 +35,7 @@ class NeuronGroup(NamedTuple):
     """Neurons of one layer that numpy can evaluate together.
 
     If they share one list of sources, `sources` is `[inputs]` and `weights` is `[neurons, inputs]`.
+    If they are in limbs too, `weights` and `thresholds` have a first axis for those, lowest first.
     """
 
     rows: slice
@@ -109,17 +111,43 @@ def _matrices(
             continue
         column_of[sources] = np.arange(len(sources))
         members = list(map(circuit.neuron, own.tolist()))
+        first = int(row_of[own[0]])
+        rows = slice(first, first + len(own))
+        if sum_type is object:
+            columns = [column_of[circuit.reads(node)] for node in own.tolist()]
+            yield NeuronGroup(rows, row_of[sources], *_in_limbs(members, columns, len(sources)))
+            continue
         weights: Array = np.empty((len(own), len(sources)), sum_type)
         for row, node, neuron in zip(weights, own.tolist(), members, strict=True):
             # This adds up the weights of an input that is read twice.
             row[:] = np.bincount(column_of[circuit.reads(node)], neuron.integer_weights, len(row))
         thresholds: Array = np.array([[-neuron.integer_bias] for neuron in members], sum_type)
-        first = int(row_of[own[0]])
-        yield NeuronGroup(slice(first, first + len(own)), row_of[sources], weights, thresholds)
+        yield NeuronGroup(rows, row_of[sources], weights, thresholds)
+
+
+def _in_limbs(neurons: list[Neuron], columns: list[Array], inputs: int) -> tuple[Array, Array]:
+    """The weights and thresholds of neurons whose sums no float holds. The top limb is signed."""
+    table = np.zeros((len(neurons), inputs + 1), object)
+    for row, neuron, own in zip(table, neurons, columns, strict=True):
+        np.add.at(row, own, neuron.integer_weights.astype(object))
+        row[-1] = -neuron.integer_bias
+    bits, limbs = limb_bits(inputs), []
+    for _ in range(max(neuron.reach for neuron in neurons).bit_length() // bits):
+        limbs.append((table & (1 << bits) - 1).astype(np.float64))
+        table >>= bits
+    stacked = np.array([*limbs, table.astype(np.float64)])
+    return np.ascontiguousarray(stacked[..., :-1]), stacked[..., -1:]
+
+
+def limb_bits(inputs: int) -> int:
+    """The widest limbs for which a float holds any sum of so many weights, a bias and a carry."""
+    return (EXACT_IN_FLOAT64 // (inputs + 2)).bit_length() - 1
 
 
 def _shape(neuron: Neuron, is_wide: bool) -> tuple[int, type]:
     """The fan-in and the type of sum that a neuron's group has."""
     if is_wide and neuron.reach < EXACT_IN_FLOAT64:
         return _ANY_FAN_IN, np.float32 if neuron.reach < EXACT_IN_FLOAT32 else np.float64
+    if is_wide:
+        return _ANY_FAN_IN, object
     return neuron.fan_in, _SUM_TYPES[sum(neuron.reach >= 2**bits for bits in (7, 15, 31, 63))]

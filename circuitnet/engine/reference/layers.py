@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from circuitnet.engine.reference.groups import arrange, stages_of
+from circuitnet.engine.reference.groups import arrange, limb_bits, stages_of
 from circuitnet.engine.words import first_contents, read_words
 from circuitnet.model.circuit import FIRST_INPUT, Circuit
 from circuitnet.model.indexing import Indices
@@ -47,9 +47,20 @@ class Layers:
                     w_dot_x = w @ x.astype(w.dtype)
                 else:
                     w_dot_x = np.add.reduce(w * x, dtype=w.dtype)
-                np.greater(w_dot_x, minus_b, out=fires[rows])  # w·x + b > 0
+                if w_dot_x.ndim == 2:
+                    np.greater(w_dot_x, minus_b, out=fires[rows])  # w·x + b > 0
+                else:
+                    fires[rows] = _is_negative(minus_b - w_dot_x, limb_bits(len(x)))
             if reading:
                 number, port = reading
                 address = values[self.row_of[port.address]]
                 values[port.out] = read_words(stored[number], address, len(port.out))
         return values.view(np.uint8).take(self.wanted, axis=0)
+
+
+def _is_negative(limbs: Array, bits: int) -> Array:
+    """Whether each number is below 0. Its limbs lie along the first axis, and have yet to carry."""
+    total: Array = limbs[0]
+    for limb in limbs[1:]:
+        total = np.floor(total / 2**bits) + limb
+    return total < 0

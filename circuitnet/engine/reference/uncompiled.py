@@ -40,10 +40,10 @@ def vectors_a_call(circuit: Circuit, groups: int) -> int:
     ports = len(circuit.input_nodes) + len(circuit.output_nodes)
     enough = _SUMS_A_GROUP * (groups + ports + 1) // (circuit.neuron_count + 1)
     wide = wide_neurons(circuit)
-    fetched = len(circuit.sources) - wide.in_matrices
-    if wide.in_matrices:
+    fetched = len(circuit.sources) - wide.weights
+    if wide.weights:
         enough = max(enough, _VECTORS_A_MATRIX)
-        fetched += wide.in_matrices // 8
+        fetched += wide.weights // 8
     affordable = _BYTES_A_CALL // (circuit.node_count + fetched // 4)
     return 64 * max(1, min(enough, affordable, _MOST_VECTORS) // 64)
 
