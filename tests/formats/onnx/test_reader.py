@@ -189,6 +189,29 @@ def test_the_class_is_the_first_of_the_highest_scores(ending, simulated):
     assert simulated(model, SIGNS) == expected.tolist()
 
 
+@pytest.mark.parametrize(
+    ("ending", "is_on_a_grid"),
+    [
+        ([("Mul", -0.37)], True),
+        ([("Add", np.arange(60) % 7 - 3.0), ("Mul", 0.1), ("Softmax",)], True),
+        ([("Add", np.arange(60) / 16)], True),
+        # Rounding makes the scores of each three classes equal for some sums, but not for all.
+        ([("Add", np.arange(60) // 3 / 10 + np.arange(60) % 3 * 7e-7), ("Mul", 0.3)], True),
+        ([("Mul", 1 + np.arange(60) / 97)], False),
+    ],
+)
+def test_many_classes_on_one_grid_are_not_compared_in_pairs(ending, is_on_a_grid, tmp_path):
+    weights = np.random.default_rng(0).integers(-3, 4, (10, 60))
+    weights[:, 5], weights[:, 6] = 0, 2 * weights[:, 7]
+    model = chain([BIPOLAR, ("MatMul", weights), *ending])
+    onnx.save(model, tmp_path / "m.onnx")
+    circuit = cn.load(tmp_path / "m.onnx")
+    classes = cn.simulate(circuit, x=SIGNS > 0)["y"]
+    assert classes.tolist() == executed(model, SIGNS).argmax(1).tolist()
+    widest_layer = np.bincount(circuit.layers).max()
+    assert (widest_layer < 60 * 59 // 4) == is_on_a_grid
+
+
 @settings(max_examples=20, deadline=None, derandomize=True)
 @given(st.integers(0, 2**32), st.integers(2, 5))
 def test_thresholds_agree_with_float32_on_every_sum_even_at_near_ties(simulated, seed, bits):
