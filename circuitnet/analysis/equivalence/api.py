@@ -52,6 +52,8 @@ class Verdict:
             "equal", it is "both" if some rows settle in neither circuit, so that nothing is
             compared from there on, and "maybe" if such rows were neither found nor ruled out.
         dont_cares: Whether "equal" relies on the first circuit's don't-cares.
+        clock_high: Whether `outputs` are the values while the last cycle's clock is 1. Such a
+            difference shows in a waveform, but not in the values that `simulate` samples.
 
     Where the circuits' rows are steps, read "step" for "cycle".
     """
@@ -63,6 +65,7 @@ class Verdict:
     memories: dict[str, Any] | None = None
     unsettled: Literal["a", "b", "both", "maybe"] | None = None
     dont_cares: bool = False
+    clock_high: bool = False
 
     def __bool__(self) -> bool:
         return self.status == "equal"
@@ -111,6 +114,36 @@ def equivalent(
     if clock is not None:
         a, b = with_clocks(a, b, clock)
     _refuse_mixed_rows(a, b)
+    options = Options(engine, threads)
+    verdict = _compare_rows(a, b, match, options, deadline)
+    if not verdict or (a.is_synchronous and b.is_synchronous):
+        return verdict
+    from circuitnet.analysis.equivalence.high_phase import HighPhase, needs_high_phase
+
+    if not needs_high_phase(a, b):
+        return verdict
+    high = _compare_rows(HighPhase(a).build(), HighPhase(b).build(), match, options, deadline)
+    if high:
+        return replace(verdict, dont_cares=verdict.dont_cares or high.dont_cares)
+    return _a_cycle_earlier(high)
+
+
+def _a_cycle_earlier(verdict: Verdict) -> Verdict:
+    """The verdict on two circuits, from that on their `HighPhase` copies, which lag by a cycle."""
+    inputs, memories = (
+        lists and {name: values[:-1] for name, values in lists.items()}
+        for lists in (verdict.counterexample, verdict.memories)
+    )
+    cycles, differs = max(verdict.cycles - 1, 0), verdict.status == "different"
+    return replace(
+        verdict, counterexample=inputs, memories=memories, cycles=cycles, clock_high=differs
+    )
+
+
+def _compare_rows(
+    a: Circuit, b: Circuit, match: str, options: Options, deadline: Deadline
+) -> Verdict:
+    """Compare the outputs as each row samples them."""
     pairing = Pairing.of(a, b, match)
     if not pairing.outputs:
         raise CircuitError(f"{_titles(pairing)} have no outputs, so there is nothing to compare")
@@ -118,7 +151,6 @@ def equivalent(
         from circuitnet.analysis.equivalence.port_values import with_listed_codes
 
         pairing = Pairing.of(*with_listed_codes(a, b, match), match)
-    options = Options(engine, threads)
     if DONT_CARE not in a.neurons:
         return _in_values(_Comparison(pairing, options).verdict(deadline), a)
     return _in_values(_with_dont_cares(pairing, options, deadline), a)

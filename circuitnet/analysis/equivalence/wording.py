@@ -36,6 +36,8 @@ def difference(
             lines.append("inputs: " + assigned(given))
     else:
         lines = [f"different in {row} {verdict.cycles + 1}"]
+        if verdict.clock_high:
+            lines[0] += ", while the clock is 1"
         for cycles, values in _stretches(given, row):
             lines.append(f"{cycles}: " + assigned(values))
     for name, words in (verdict.memories or {}).items():
