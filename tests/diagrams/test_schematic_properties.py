@@ -1,7 +1,9 @@
 """Random circuits as schematics: the wires obey the rules, and the symbols compute the circuit."""
 
 from collections import defaultdict
+from random import Random
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -153,3 +155,18 @@ def test_a_channel_has_a_dogleg_wherever_wires_would_otherwise_run_together(orde
     for one, y, left, right in level:
         near = (each for each in level if each[0] != one and abs(each[1] - y) <= 5)
         assert all(right < start or stop < left for _, _, start, stop in near)
+
+
+@pytest.mark.parametrize("name", ["alu", "hack/alu", "hack/cpu", "hack/pc"])
+def test_a_symbol_on_buses_computes_each_bit(name):
+    circuit, random = cn.example(name), Random(0)
+    for expand in (0, 1, 2):
+        inputs = {port: random.getrandbits(bits) for port, bits in circuit.inputs.items()}
+        diagram = cn.draw(circuit, inputs, style="gates", expand=expand)
+        values = diagram.trace.values
+        wide = [i for i in diagram.scene.items if i.kind == "part" and i.symbol and not i.is_bit]
+        assert wide or expand
+        for item in wide:
+            pins = np.broadcast_arrays(*(values[pin.nodes] for pin in item.inputs))
+            found = [output_of(item.symbol, bits) for bits in np.transpose(pins).tolist()]
+            assert found == values[item.shown].tolist()
