@@ -26,6 +26,7 @@ SUITES = [
     "auto",
     "memory",
     "drawing",
+    "page",
     "waves",
     "learning",
     "classifiers",
