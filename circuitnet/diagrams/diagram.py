@@ -157,9 +157,10 @@ class Diagram:
     @cached_property
     def graph(self) -> graphviz.Digraph:
         """The picture as a Graphviz graph with every position set. Changes to it are saved too."""
-        return self._paint()
+        return self._painted.copy()
 
-    def _paint(self) -> graphviz.Digraph:
+    @cached_property
+    def _painted(self) -> graphviz.Digraph:
         labelled = self._labelled
         if self.trace and self.circuit.encodings:  # A view of single bits would not show them.
             caption = f"{self.scene.subtitle}; {_values(self.trace)}"
@@ -212,7 +213,7 @@ class Diagram:
         """The interactive page, unless the picture shows what the page would not."""
         from circuitnet.diagrams.page.document import embedded
 
-        is_edited = self.graph.source != self._paint().source
+        is_edited = self.graph.source != self._painted.source
         if self.network or is_edited or self.circuit.node_count > _MOST_LIVE_NODES:
             return None
         return embedded(self._encode("html").decode(), self.scene.title, self._repr_svg_())

@@ -1,6 +1,9 @@
 // Keeping the inputs, the settings and the open part in the page's address, as in
 // `#in.a=5&part=alu&radix=hex`. A reload then keeps them, and so does a link.
 
+// Browsers refuse to change the address very often, Safari more than 100 times in 30 seconds.
+const [MOST_WRITES, WRITE_PERIOD_MS] = [6, 2000];
+
 const addressed = () => new URLSearchParams(location.hash.slice(1));
 
 /** The values that the address gives to inputs, by port. One that does not fit is passed over. */
@@ -25,40 +28,47 @@ function addressedChoice(id, usual) {
   return choice.value;
 }
 
-/** Return a function that writes into the address whatever differs from the page as it was made. */
+/** Whatever differs from the page as it was made. */
+function addressOf(inputs, { state, instance }) {
+  const fields = new URLSearchParams();
+  for (const { name, nodes } of inputs) {
+    const value = state.simulator.read(nodes);
+    if (value !== state.simulator.read(nodes, state.startValues)) fields.set(`in.${name}`, value);
+  }
+  if (instance.parent) fields.set("part", instance.prefix.slice(0, -1));
+  for (const { id, value, dataset } of ["radix", "response"].map(byId)) {
+    if (value !== dataset.usual) fields.set(id, value);
+  }
+  return fields.size ? `#${fields}` : "";
+}
+
+/** Return a function that brings the address up to date. */
 function keepAddress(inputs, explorer) {
-  const { state, root } = explorer;
-  let [written, writtenInstance] = [null, explorer.instance];
-  // The browser's Back button leaves a part, and changes nothing else. A typed address starts afresh.
+  if (window !== top) return () => {}; // In a frame, as in a notebook, it cannot be seen or kept.
+  let [written, depth, recent] = [null, explorer.instance.depth, 0];
+  // The browser's Back button leaves a part, and changes nothing else. A typed address reloads.
   addEventListener("popstate", (event) => {
     if (!event.state) return location.reload();
-    [written, writtenInstance] = [null, addressedInstance(root)];
-    explorer.open(writtenInstance);
+    const instance = addressedInstance(explorer.root);
+    [written, depth] = [null, instance.depth];
+    explorer.open(instance);
   });
-  return () => {
-    const { instance } = explorer;
-    const fields = new URLSearchParams();
-    for (const { name, nodes } of inputs) {
-      const value = state.simulator.read(nodes);
-      if (value !== state.simulator.read(nodes, state.startValues)) fields.set(`in.${name}`, value);
-    }
-    if (instance !== root) fields.set("part", instance.prefix.slice(0, -1));
-    for (const { id, value, dataset } of ["radix", "response"].map(byId)) {
-      if (value !== dataset.usual) fields.set(id, value);
-    }
-    const text = fields.toString();
-    if (text === written) return;
-    const isNewEntry = instance !== writtenInstance && window === top;
-    [written, writtenInstance] = [text, instance];
-    try {
-      history[isNewEntry ? "pushState" : "replaceState"](
-        {},
-        "",
-        location.href.split("#")[0] + (text && `#${text}`),
-      );
-    } catch (error) {
-      // A frame in a notebook may have no address of its own, and Safari limits how often it changes.
-      if (error.name !== "SecurityError") throw error;
-    }
+  const update = () => {
+    if (recent >= MOST_WRITES) return;
+    const address = addressOf(inputs, explorer);
+    if (address === written) return;
+    const isNewEntry = explorer.instance.depth !== depth;
+    [written, depth] = [address, explorer.instance.depth];
+    history[isNewEntry ? "pushState" : "replaceState"](
+      {},
+      "",
+      location.href.split("#")[0] + address,
+    );
+    recent++;
+    setTimeout(() => {
+      recent--;
+      update();
+    }, WRITE_PERIOD_MS);
   };
+  return update;
 }

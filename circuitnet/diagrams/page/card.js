@@ -50,7 +50,7 @@ function cardOf(item, explorer) {
   return [...signalsCard(name, `${count}, ${ones} at 1`, [inputs, outputs], state), advice];
 }
 
-/** The arithmetic of one neuron of the whole circuit, as text, with "?" for what is not yet known. */
+/** The arithmetic of a neuron of the whole circuit, as text, with "?" for what is unknown. */
 class Arithmetic {
   constructor(node, state) {
     const { weights, bias, scale, gate } = state.simulator.neuron(node);

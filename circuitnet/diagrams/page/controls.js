@@ -19,17 +19,17 @@ function showPanel(name) {
 }
 
 /** What a change shows, until the user says otherwise. Only a short play is worth waiting for. */
-function usualResponse(state) {
+function usualResponse({ state, root }) {
   const isStill = matchMedia("(prefers-reduced-motion: reduce)").matches;
-  return isStill || state.row !== "vector" || state.playback.stops.at(-1) > MOST_PLAYED
-    ? "instant"
-    : "play";
+  const isDeep = root.level.layers.some((layer) => layer > MOST_PLAYED);
+  return isStill || isDeep || state.row !== "vector" ? "instant" : "play";
 }
 
 function showProgress({ outputs }, state, clock) {
   const { layer, at, last, stops, settled, playing } = state.playback;
   const [here, depth] = [layer, stops[last]].map((number) => number.toLocaleString("en"));
-  const result = state.isSettled ? `Settled after ${plural(stops[last], "layer")}` : "Not settled";
+  const after = stops[last] ? ` after ${plural(stops[last], "layer")}` : "";
+  const result = state.isSettled ? `Settled${after}` : "Not settled";
   const progress = settled ? result : layer === 0 ? "Inputs only" : `Layer ${here} of ${depth}`;
   const values = outputs
     .slice(0, settled ? MOST_SPOKEN : 0)
@@ -126,7 +126,7 @@ function viewCommands(explorer, pointing) {
   ];
 }
 
-/** Whether a key belongs to what has the focus: a field, the list of keys, or a pane that scrolls. */
+/** Whether a key belongs to what has the focus: a field, the help, or a pane that scrolls. */
 function isTaken({ target }, key) {
   if (target.matches("textarea, #find, #inputs select, dialog, dialog *")) return true;
   if (target.matches("select, #timing-scroll")) return SCROLLING_KEYS.includes(key);

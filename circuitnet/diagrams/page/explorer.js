@@ -69,7 +69,7 @@ class Explorer {
     );
   }
 
-  /** The symbol in the picture that stands for several loose neurons and ends in this one, if any. */
+  /** The picture's symbol that stands for several loose neurons and ends in this one, if any. */
   symbolOf({ instance, nodes }) {
     const [node] = instance.global(nodes);
     const isMerged = ({ kind, depth, isBit }) => kind === "part" && !depth && isBit;

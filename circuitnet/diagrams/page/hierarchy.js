@@ -132,7 +132,7 @@ class Instance {
   constructor(level, parent = null, part = null) {
     Object.assign(this, { level, parent, part, depth: parent ? parent.depth + 1 : 0 });
     this.name = part?.name ?? level.title;
-    this.prefix = parent ? `${parent.prefix}${part.name}.` : ""; // what its signals' paths begin with
+    this.prefix = parent ? `${parent.prefix}${part.name}.` : ""; // the start of its signals' paths
   }
 
   child(part) {

@@ -82,7 +82,7 @@ state.onChange = () => {
   showProgress(data, state, clock);
   panels[openPanel()]?.update();
   pointing.update();
-  if (!clock.isRunning || state.row === "cycle") updateAddress();
+  updateAddress();
 };
 viewport.onMove = () => {
   explorer.picture.lettering.resize(viewport.scale);
@@ -119,7 +119,7 @@ connectSearch(explorer, (found) => {
 });
 state.radix = addressedChoice("radix", "dec");
 explorer.open(addressedInstance(explorer.root));
-state.response = addressedChoice("response", usualResponse(state));
+state.response = addressedChoice("response", usualResponse(explorer));
 if (!openPanel()) showPanel(firstPanel());
 updateAddress = keepAddress(data.inputs, explorer);
 updateAddress();

@@ -7,11 +7,14 @@ function partTitle({ name, alias }) {
   return alias ? `${name} (${alias})` : name;
 }
 
-/** Open the copy `step` places on from the open one, if there is such a copy. */
+/** Open the copy `step` places on from the open one, if any. A signal selected in it comes along. */
 function openCopy(explorer, step) {
-  const { parent, part } = explorer.instance;
-  const other = part?.siblings[part.place + step];
-  if (other) explorer.open(parent.child(other));
+  const { instance, selection } = explorer;
+  const other = instance.part?.siblings[instance.part.place + step];
+  if (!other) return;
+  const copy = instance.parent.child(other);
+  if (selection?.instance === instance) explorer.selection = { ...selection, instance: copy };
+  explorer.open(copy);
 }
 
 function connectNavigation(explorer) {

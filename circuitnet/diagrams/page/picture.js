@@ -178,7 +178,7 @@ class Picture {
    */
   highlight(cones) {
     const marks = cones ? this.#marks(cones) : new Map();
-    const relation = (each) => (cones ? (marks.get(each) ?? "apart") : "");
+    const relation = (each) => marks.get(each) ?? (marks.size ? "apart" : "");
     const owners = new Map([...this.items, ...this.links].map((each) => [each.id, each]));
     for (const group of this.svg.querySelectorAll("g[id]")) {
       const owner = owners.get(group.id.split("-")[0]);

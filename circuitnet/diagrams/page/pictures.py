@@ -98,7 +98,9 @@ def _scenes(level: Circuit, style: Style, budget: int) -> Iterator[Scene]:
 
 
 def _labelled(asked: LabelledScene, level: Circuit, scene: Scene) -> LabelledScene:
-    return replace(asked, scene=scene, circuit=level, labels=labels_for(scene, None), trace=None)
+    labels = labels_for(scene, None)
+    labels = "names" if labels == "none" else labels  # A page can zoom in to read them.
+    return replace(asked, scene=scene, circuit=level, labels=labels, trace=None)
 
 
 def _live(labelled: LabelledScene) -> LabelledScene:

@@ -1,4 +1,4 @@
-// Pointing at the picture's items and wires, with the mouse, a finger or the keys, and pressing them.
+// Pointing at the picture's items and wires, by mouse, finger or keys, and pressing them.
 
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const PAN_STEP = 80;
@@ -13,7 +13,7 @@ class Pointing {
   #isTouch = false;
   #hasJustOpened = false;
 
-  /** `actions` has `edit`, for an input bus, `browse`, for a memory, and `list`, for a box of neurons. */
+  /** `actions` can `edit` an input bus, `browse` a memory, and `list` what a box stands for. */
   constructor(explorer, actions) {
     Object.assign(this, { explorer, actions, viewport: explorer.viewport });
     const stage = byId("stage");
@@ -51,6 +51,7 @@ class Pointing {
     const item =
       boxes.find((box) => this.explorer.inside(box) === left) ?? boxes[0] ?? this.#tabStop;
     item?.shape.focus({ preventScroll: true });
+    this.#point(null); // A card would hide the picture that has only just appeared.
   }
 
   /** Close the card, and say whether it was open. */

@@ -141,5 +141,5 @@ function connectSearch(explorer, choose) {
     event.preventDefault();
     keys[event.key]();
   });
-  list.addEventListener("mousedown", (event) => event.preventDefault()); // The field keeps the focus.
+  list.addEventListener("mousedown", (event) => event.preventDefault()); // It keeps the focus.
 }

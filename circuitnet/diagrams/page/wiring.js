@@ -79,12 +79,12 @@ class Wiring {
   }
 
   /** The signals one step after this one, likewise. */
-  fanOut({ instance, nodes }) {
+  fanOut({ instance, nodes }, found = new Neighbours()) {
     const { level, parent, part } = instance;
     const { outOf, readers, pins } = this.wires(level);
     const outputs = level.buses.filter(({ role }) => role === "output");
     const leaving = new Set(outputs.flatMap((bus) => Array.from(bus.nodes)));
-    const found = new Neighbours();
+    const nameless = [];
     for (const node of nodes) {
       for (const wire of outOf(node)) {
         if (!level.owner(readers[wire])) found.add(instance, readers[wire], pins[wire]);
@@ -92,9 +92,15 @@ class Wiring {
       for (const [inner, local] of this.#partsReading(level, node)) {
         found.add(instance.child(inner), local, "inside");
       }
-      if (parent && leaving.has(node)) found.add(parent, outerNode(part, node), "outside");
+      if (!parent || !leaving.has(node)) continue;
+      const outer = outerNode(part, node);
+      if (parent.level.busOf(outer)) found.add(parent, outer, "outside");
+      else nameless.push(outer);
     }
-    return found.signals;
+    // A wire with no name of its own outside would only repeat this one, so its readers are listed.
+    return nameless.length
+      ? this.fanOut({ instance: parent, nodes: nameless }, found)
+      : found.signals;
   }
 
   /** Each part that has this node on an input, with that input's node in the part. */

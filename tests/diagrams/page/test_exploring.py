@@ -53,6 +53,7 @@ def test_each_copy_of_a_stack_opens_with_its_own_values_and_there_is_a_way_back(
     tab.locator("#stage").get_by_role("switch", name="a").click()
     assert outputs(tab)[0] == str(((a ^ 1 << 30) + b) % 2**32)
 
+    expect(tab).to_have_url(re.compile(f"#in.a={a ^ 1 << 30}&part=full_adder%5B29%5D$"))
     tab.reload()
     expect(tab.locator("h1")).to_have_text("full_adder[29]")
     assert tab.input_value("#input-0") == str(a ^ 1 << 30)
@@ -139,6 +140,9 @@ def test_the_keyboard_alone_opens_parts_and_follows_signals(show):
     assert trail(tab) == ["two", "half[1]"]
     tab.keyboard.type("[i")
     assert selected(tab) == "half[0].a"
+    tab.keyboard.type("]")
+    assert selected(tab) == "half[1].a"
+    tab.keyboard.type("[")
     tab.keyboard.press("u")
     expect(item(tab, "part half[0]")).to_be_focused()
     tab.keyboard.type("/carry")
