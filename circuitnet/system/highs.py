@@ -16,6 +16,8 @@ def solve_in_slices(solver: Any, check_time: Callable[[], None]) -> bool:
     """Whether the solver finds an optimum. `check_time` raises if the work should end."""
     from highspy import HighsModelStatus
 
+    # Presolve starts afresh in every call, so on a busy machine no slice would get past it.
+    solver.setOptionValue("presolve", "off")
     while True:
         check_time()
         solver.setOptionValue("time_limit", solver.getRunTime() + _SLICE)
