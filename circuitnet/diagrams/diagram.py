@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from circuitnet.diagrams.networks.images import Images
 
 FORMATS = ("svg", "png", "pdf", "dot", "html")
-_MOST_LIVE_NODES = 200_000  # A larger circuit's page would add megabytes to a notebook.
+_MOST_LIVE_CONNECTIONS = 400_000  # With more, a page would add megabytes to a notebook.
 
 
 def draw(
@@ -214,7 +214,7 @@ class Diagram:
         from circuitnet.diagrams.page.document import embedded
 
         is_edited = self.graph.source != self._painted.source
-        if self.network or is_edited or self.circuit.node_count > _MOST_LIVE_NODES:
+        if self.network or is_edited or len(self.circuit.sources) > _MOST_LIVE_CONNECTIONS:
             return None
         return embedded(self._encode("html").decode(), self.scene.title, self._repr_svg_())
 

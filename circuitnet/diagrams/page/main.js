@@ -21,7 +21,16 @@ function unpack(value) {
   return value;
 }
 
+/** Wait until the picture can be measured. A notebook loads its frames while they are hidden. */
+function untilShown(stage) {
+  return new Promise((resolve) => {
+    if (stage.clientWidth) resolve();
+    else new ResizeObserver(() => stage.clientWidth && resolve()).observe(stage);
+  });
+}
+
 const data = await readData();
+await untilShown(byId("stage"));
 const state = new State(data, addressedInputs(data.inputs));
 const viewport = new Viewport(byId("stage"));
 const explorer = new Explorer(data, state, viewport);

@@ -197,7 +197,7 @@ class Picture {
     return [...chosen, ...holders].map(({ shape }) => shape);
   }
 
-  #marks({ chosen, stored, feeding, fed }) {
+  #marks({ chosen, stored, feeding, fed, onward }) {
     const marks = new Map();
     const mark = (each, relation) => marks.has(each) || marks.set(each, relation);
     const has = ({ nodes }, flags) => nodes.some((node) => flags[node]);
@@ -214,13 +214,22 @@ class Picture {
       if (kind !== "output" && (isChosen || (isFeeding && kind !== "register")))
         leadsThere.add(item.id);
     }
+    // A closed part may feed the signal from some of its inputs, and not from others.
+    const holder = new Int32Array(chosen.length);
+    const boxes = this.items.filter(({ kind, symbol }) => kind === "part" && !symbol);
+    boxes.forEach(({ nodes }, number) => nodes.forEach((node) => (holder[node] = number + 1)));
+    const goesOn = ({ nodes }, { kind, symbol, id }) =>
+      kind !== "part" ||
+      symbol ||
+      nodes.some((node) => onward(node).some((reader) => boxes[holder[reader] - 1]?.id === id));
     for (const link of this.links) {
       const [source, target] = [link.source, link.target].map((id) => this.byId.get(id));
       if (!link.nodes.length) {
         // An overview's link stands for many wires, which may or may not be in a cone.
         if (marks.has(source) && marks.has(target)) mark(link, "");
       } else if (has(link, chosen)) mark(link, "chosen");
-      else if (has(link, feeding) && leadsThere.has(link.target)) mark(link, "feeding");
+      else if (has(link, feeding) && leadsThere.has(link.target) && goesOn(link, target))
+        mark(link, "feeding");
       else if (has(link, fed)) mark(link, "fed");
       if (["chosen", "fed"].includes(marks.get(link))) mark(target, "fed");
     }

@@ -140,7 +140,7 @@ def _item(item: Item, labelled: LabelledScene) -> Record:
     name = item.name or labelled.scene.headings[item.column]
     return signal(name, item.shown, labelled.encoding_of(item)) | {
         "neuron": int(item.nodes[0]) if item.kind == "neuron" else None,
-        "delay": len(item.nodes) - len(item.shown),
+        "delay": len(item.nodes) - 1 if item.kind == "neuron" else 0,
         "isBit": item.is_bit,
         "id": item.id,
         "kind": item.kind,

@@ -124,6 +124,7 @@ class Wiring {
   /**
    * Flags for each node of the whole circuit: whether it is in the signal, feeds it or is fed by
    * it. The cones stop where bits are stored, but a stored signal is fed by what it will store.
+   * `onward` gives the readers through which a node feeds the signal.
    */
   cones({ instance, nodes }) {
     const { into, outOf, sources, readers, pins } = this.wires(this.root.level);
@@ -147,7 +148,13 @@ class Wiring {
       return reached;
     };
     const feeding = spread(stored.slice(), [...start, ...storedFrom], into, sources);
-    return { chosen, stored, feeding, fed: spread(flags(), [...start], outOf, readers) };
+    const leadsOn = (wire) =>
+      chosen[readers[wire]] || (feeding[readers[wire]] && PASSING_PINS.has(pins[wire]));
+    const onward = (node) =>
+      outOf(node)
+        .filter(leadsOn)
+        .map((wire) => readers[wire]);
+    return { chosen, stored, feeding, onward, fed: spread(flags(), [...start], outOf, readers) };
   }
 }
 

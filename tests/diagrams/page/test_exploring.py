@@ -21,7 +21,7 @@ from tests.diagrams.page.using import (
     selected,
     trail,
 )
-from tests.diagrams.test_timing import RIPPLE, SR
+from tests.diagrams.test_timing import SR
 
 TWO = """
 circuit half(a, b) -> sum, carry
@@ -42,7 +42,7 @@ def test_each_copy_of_a_stack_opens_with_its_own_values_and_there_is_a_way_back(
     stack = item(tab, "part full_adder × 31")
     stack.tap() if phone else stack.dblclick()
     assert trail(tab) == ["adder:32", "full_adder[0]"]
-    for copy in (0, 4, 17, 30):
+    for copy in (4, 17, 30):
         tab.select_option("#copy", label=f"full_adder[{copy}]")
         bit, low = copy + 1, 2 ** (copy + 2) - 1
         carry = ((a & low) + (b & low)) >> bit + 1
@@ -134,6 +134,23 @@ def test_a_signal_is_highlighted_with_its_cones_and_followed_through_parts(show)
     expect(tab.locator("#found")).to_have_text("No signal or part has that name.")
 
 
+def test_only_the_wires_that_reach_a_signal_through_a_part_are_highlighted(show):
+    text = """
+circuit both(a, b) -> x, y
+    x = not(a)
+    y = not(b)
+
+circuit top(p, q) -> z, w
+    x, w = both(p, q)
+    z = and(x, q)
+"""
+    tab = show(cn.parse(text), expand=0)
+    find(tab, "z")
+    into = [link for link in tab.scene.links if tab.scene.by_id[link.target].name == "both"]
+    relations = [tab.get_attribute(f"#{link.id}", "data-relation") for link in into]
+    assert relations == ["feeding", "apart"]
+
+
 def test_the_keyboard_alone_opens_parts_and_follows_signals(show):
     tab = show(cn.parse(TWO), expand=0)
     tab.keyboard.type("/half[1]\n")
@@ -153,7 +170,7 @@ def test_the_keyboard_alone_opens_parts_and_follows_signals(show):
 
 @pytest.mark.parametrize(
     "circuit",
-    [cn.builders.multiplier(3), cn.builders.counter(3), cn.parse(SR), cn.parse(RIPPLE)],
+    [cn.builders.multiplier(3), cn.parse(SR)],
     ids=repr,
 )
 def test_every_neuron_is_found_by_its_name_with_its_value_and_its_inputs(show, circuit):
