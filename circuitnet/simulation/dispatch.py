@@ -63,7 +63,7 @@ class ClockedDispatch:
 
     def quicken(self, slow: RowFunction, ports: PortWidths, clock: bool) -> RowFunction | None:
         """As `OneRunEngine.quicken`, or None until the engine is final."""
-        return self._final and self._final.quicken(slow, ports, clock)
+        return self._final.quicken(slow, ports, clock) if self._final else None
 
     def advance(
         self,

@@ -79,6 +79,10 @@ class BundledCycle:
     word_count: int
     plane_count: int
 
+    def bundles(self) -> Iterator[list[Lut]]:
+        for level in chain.from_iterable(self.stages):
+            yield from (item.luts for item in level if not isinstance(item, Load))
+
 
 def bundled_cycle(cycle: CycleGraph) -> BundledCycle:
     """Give words to all that enters and leaves a cycle, and schedule the gates between them."""

@@ -29,7 +29,8 @@ _WIDEST_PORT = 64
 _MOST_PORTS = 1000  # Each has code of its own, and LLVM is slow on long functions.
 _METH_FASTCALL = 0x80
 _TYPE_OFFSET = object.__basicsize__ - 8  # every object's header ends with a pointer to its type
-_NAME, _ADDRESSES = b"row", "addresses"
+_NAME = np.frombuffer(b"row\0", np.uint8)
+_ADDRESSES = "addresses"  # the attribute of `State` that the code reads
 
 _new_function = ctypes.PYFUNCTYPE(
     ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
@@ -80,8 +81,10 @@ def row_function(
     f.do("ret ptr null")
 
     code = Code(Processor.host())
-    name = cast(int, ctypes.cast(_NAME, ctypes.c_void_p).value)
-    definition = np.array([name, code.add(f.name, f.text()), _METH_FASTCALL, 0], np.uint64)
+    # A `PyMethodDef`: the name, the code, how it is called, and no docstring.
+    definition = np.array(
+        [address(_NAME), code.add(f.name, f.text()), _METH_FASTCALL, 0], np.uint64
+    )
     # The function's `self` keeps alive all that its code has the address of.
     keep_alive = definition, code, owner, slow, inputs, results, shown, buffer
     return cast(RowFunction, _new_function(address(definition), keep_alive, None))

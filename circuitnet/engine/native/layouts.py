@@ -10,19 +10,16 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from circuitnet.engine.compiler.bundles import LANES, BundledCycle, Load, bundled_cycle
+from circuitnet.engine.compiler.bundles import LANES, BundledCycle, bundled_cycle
 from circuitnet.engine.compiler.clocked import WORD_BITS, CycleGraph, Wiring, cycle_program
 from circuitnet.engine.compiler.stages import Read
 from circuitnet.engine.native.bulk import mapper, stage_steps
 from circuitnet.engine.native.ir import IrFunction
 from circuitnet.engine.native.llvm import Processor
-from circuitnet.engine.native.permutes import bundle_steps, memory_bytes
+from circuitnet.engine.native.permutes import bundle_steps, estimated_seconds, memory_bytes
 from circuitnet.engine.native.runtime import NARROW_BYTES, Step
 
-# Rough times in nanoseconds. A wrong one costs time, but never changes a result.
-_LUT_TIME = 0.2  # for a LUT of four inputs, as operations on slots
-_LEVEL_TIME, _BUNDLE_TIME = 7, 2  # for a level's delay, and for each bundle in it
-_BYTE_TIME = 0.01  # for a byte of constants, once they no longer fit the nearest cache
+_LUT_SECONDS = 2e-10  # about what a LUT of four inputs takes as operations on slots
 
 
 def choose_layout(name: str, cycle: CycleGraph, processor: Processor) -> Layout:
@@ -38,10 +35,8 @@ def choose_layout(name: str, cycle: CycleGraph, processor: Processor) -> Layout:
 
 def _pays(cycle: BundledCycle) -> bool:
     """Whether the bundles would take less time than the same gates on narrow slots."""
-    levels = [level for stage in cycle.stages for level in stage]
-    bundles = [item.luts for level in levels for item in level if not isinstance(item, Load)]
-    luts = sum(bool(lut.operands) for bundle in bundles for lut in bundle)
-    return _LEVEL_TIME * len(levels) + _BUNDLE_TIME * len(bundles) < _LUT_TIME * luts
+    luts = sum(bool(lut.operands) for bundle in cycle.bundles() for lut in bundle)
+    return estimated_seconds(cycle) < _LUT_SECONDS * luts
 
 
 class Layout(ABC):
@@ -131,9 +126,8 @@ class PackedBits(Layout):
 
     def __init__(self, cycle: BundledCycle, processor: Processor) -> None:
         self.wiring, self.size = cycle.wiring, memory_bytes(cycle)
-        self.stages, self._code, self._constants = bundle_steps(cycle, processor)
-        size = sum(array.nbytes for array in self._constants)
-        self.pass_seconds = 1e-9 * (_LEVEL_TIME * sum(map(len, cycle.stages)) + _BYTE_TIME * size)
+        self.stages, self._keep_alive = bundle_steps(cycle, processor)
+        self.pass_seconds = estimated_seconds(cycle)
 
     def bit(self, f: IrFunction, place: int) -> str:
         word, bit = divmod(place, WORD_BITS)

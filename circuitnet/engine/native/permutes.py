@@ -42,6 +42,8 @@ _ROW_BITS = 3  # the operands that choose a bit within one byte of a table
 _OWN_BYTE = 8 * (np.arange(LANES) % 8)
 # The bundles in one function. LLVM is slow on long ones, and pages pass between them in memory.
 _STRETCH = 128
+# The delay of a level, and the time for a bundle and for each page that it reads.
+_LEVEL_SECONDS, _BUNDLE_SECONDS, _PAGE_SECONDS = 6e-9, 5e-10, 3e-10
 
 # Code that is written a piece at a time, where each piece needs the results of the one before.
 _Pieces = Generator[None, None, str]
@@ -52,10 +54,17 @@ def memory_bytes(cycle: BundledCycle) -> int:
     return 8 * cycle.word_count + LANES * (1 + -(-cycle.plane_count // _PLANES))
 
 
-def bundle_steps(
-    cycle: BundledCycle, processor: Processor
-) -> tuple[list[list[Step]], Code, list[Array]]:
-    """The steps that run each stage of `cycle`, and their code and constants to keep alive."""
+def estimated_seconds(cycle: BundledCycle) -> float:
+    """About how long a cycle takes. A wrong estimate costs time, but never changes a result."""
+    seconds = _LEVEL_SECONDS * sum(map(len, cycle.stages))
+    for luts in cycle.bundles():
+        pages = {position // (LANES * _PLANES) for lut in luts for position in lut.operands}
+        seconds += _BUNDLE_SECONDS + _PAGE_SECONDS * len(pages)
+    return seconds
+
+
+def bundle_steps(cycle: BundledCycle, processor: Processor) -> tuple[list[list[Step]], object]:
+    """The steps that run each stage of `cycle`, and what must outlive them."""
     code = Code(processor)
     constants: list[Array] = []
 
@@ -66,7 +75,7 @@ def bundle_steps(
         constants.extend(own := f.finish())
         return Step(code.add(f.name, f.text()), tuple(map(address, own)))
 
-    return [list(map(compiled, _stretches(stage))) for stage in cycle.stages], code, constants
+    return [list(map(compiled, _stretches(stage))) for stage in cycle.stages], (code, constants)
 
 
 def _stretches(levels: list[Level]) -> Iterator[list[Level]]:
@@ -122,8 +131,9 @@ class _Stretch(StepFunction):
 
         for plane in sorted(planes):
             page, bit = divmod(plane, _PLANES)
-            new = self._merge(_splat(1 << bit), planes[plane], self._page(page)) if bit else None
-            self._pages[page] = new or planes[plane]
+            if bit:
+                planes[plane] = self._merge(_splat(1 << bit), planes[plane], self._page(page))
+            self._pages[page] = planes[plane]
             self._unsaved.add(page)
             if bit == _PLANES - 1:
                 self._save(page)
