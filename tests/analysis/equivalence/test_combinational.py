@@ -172,6 +172,16 @@ def test_a_deep_cut_proves_sums_that_are_added_in_another_order(count):
     assert deep_cuts.equal_on_deep_cut(aig, one, other, 10) == (count == 17)
 
 
+def test_a_quick_sweep_gives_up_after_its_share_of_undecided_questions(monkeypatch):
+    asked = []
+    monkeypatch.setattr(sat_sweeping.Sweeper, "prove", lambda _, a, b: asked.append(b))
+    monkeypatch.setattr(sat_sweeping.Sweeper, "_equal_by_tables", lambda *_: False)
+    aig = Aig(20)
+    pairs = [(aig.half_adder(a, 2)[0], aig.xor(a, 2)) for a in aig.inputs[1:]]
+    rest = sat_sweeping.QuickSweeper(Miter(aig, pairs), NEVER, patience=3).run()
+    assert (len(asked), len(rest.pairs)) == (4, 19)
+
+
 def test_similar_circuits_are_proved_without_a_child_process(monkeypatch):
     monkeypatch.delattr(subprocess, "Popen")
     assert cn.equivalent(cn.builders.adder(32), cn.builders.fast_adder(32))

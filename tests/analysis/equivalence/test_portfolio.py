@@ -29,7 +29,7 @@ def test_a_sweep_keeps_its_turn_only_while_it_is_on_course(monkeypatch, merged, 
         return (miter(0), 0) if run.is_exhausted else (old, EXHAUSTING)
 
     monkeypatch.setattr(portfolio, "time", SimpleNamespace(monotonic=lambda: run.now))
-    monkeypatch.setattr(portfolio, "reduce_quickly", lambda old, _: old)
+    monkeypatch.setattr(portfolio, "reduce_quickly", lambda old, *_: old)
     monkeypatch.setattr(portfolio, "reduce_in_child", sweep)
     monkeypatch.setattr(portfolio, "_exhaust", exhaust)
     portfolio.decide(miter(1000), NEVER)

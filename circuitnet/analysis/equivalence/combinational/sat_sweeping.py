@@ -33,6 +33,7 @@ from circuitnet.system.deadline import Deadline
 
 # The solver's limits on conflicts in a quick sweep: for a merge, and for a pair of outputs.
 _QUICK_CONFLICTS, _QUICK_OUTPUT_CONFLICTS = 100, 5000
+_UNDECIDED_SECONDS = 0.005  # roughly, for a merge that uses up those conflicts
 _OUTPUT_EFFORT = 10  # times a thorough sweep's limit, for a pair of outputs
 # A BDD's steps for each conflict that the solver is allowed, and at most, which bounds its memory.
 _BDD_STEPS, _MOST_BDD_STEPS = 100, 2_000_000
@@ -202,13 +203,15 @@ class QuickSweeper(Sweeper):
     """A sweep that concentrates on merging the second circuit into the first.
 
     A merge within the first circuit helps only where the second has lost that redundancy, so such
-    merges are tried less and less often while the solver keeps failing to prove them.
+    merges are tried less and less often while the solver keeps failing to prove them. After
+    `patience` undecided questions, no more merges are tried at all.
     """
 
     new_prover = QuickProver
 
-    def __init__(self, miter: Miter, deadline: Deadline) -> None:
+    def __init__(self, miter: Miter, deadline: Deadline, patience: float) -> None:
         super().__init__(miter, deadline, _QUICK_CONFLICTS)
+        self._patience = patience
         self._within_first = Backoff()
         self._undecided: set[int] = set()
 
@@ -216,6 +219,8 @@ class QuickSweeper(Sweeper):
         return self.signatures.likely(node)
 
     def find_equal(self, node: int) -> int | None:
+        if len(self._undecided) > self._patience:
+            return None
         if self.sides[node] == SECOND:
             return super().find_equal(node)
         if not self._within_first.is_due():
@@ -256,12 +261,16 @@ def prove_pairs(
     return Miter(miter.aig, undecided)
 
 
-def reduce_quickly(miter: Miter, deadline: Deadline) -> Miter:
-    """What is left after a quick sweep and a harder try at the pairs. It may raise `Differs`."""
-    rest = QuickSweeper(miter, deadline).run()
+def reduce_quickly(miter: Miter, deadline: Deadline, to_waste: float = inf) -> Miter:
+    """What is left after a quick sweep and a harder try at the pairs. It may raise `Differs`.
+
+    About `to_waste` seconds may go on questions that stay undecided. The sweep counts those instead
+    of timing them, so that a busy machine does not cut short one that is going well.
+    """
+    rest = QuickSweeper(miter, deadline, to_waste / _UNDECIDED_SECONDS).run()
     if rest.pairs:
-        prover = QuickProver(rest.aig)
-        rest = prove_pairs(rest, prover, _QUICK_OUTPUT_CONFLICTS, deadline, patience=1).trimmed()
+        prover, until = QuickProver(rest.aig), deadline.within(to_waste)
+        rest = prove_pairs(rest, prover, _QUICK_OUTPUT_CONFLICTS, until, patience=1).trimmed()
     return rest
 
 
