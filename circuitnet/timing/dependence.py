@@ -34,16 +34,16 @@ def racing_bits(circuit: Circuit) -> Indices:
     is_stored = np.zeros(circuit.node_count, bool)
     is_stored[first : circuit.first_neuron] = True
     is_stored[circuit.state_nodes(Element.CLOCK)] = False
-    is_late = _reading(circuit, is_stored, controls.pins)[controls.pins].reshape(3, -1)
+    is_late = reading(circuit, is_stored, controls.pins)[controls.pins].reshape(3, -1)
     changes_late = is_stored.copy()
     is_early = (controls.elements <= Element.OWN_CLOCK) & ~is_late.any(axis=0)
     changes_late[first + np.flatnonzero(is_early)] = False
-    is_brief = _reading(circuit, changes_late, controls.pins)
+    is_brief = reading(circuit, changes_late, controls.pins)
     races = has_both & is_late[0] & (is_brief[controls.resets] | is_brief[controls.sets])
     return np.flatnonzero(races).astype(np.int32)
 
 
-def _reading(circuit: Circuit, marked: NDArray[np.bool_], nodes: Indices) -> NDArray[np.bool_]:
+def reading(circuit: Circuit, marked: NDArray[np.bool_], nodes: Indices) -> NDArray[np.bool_]:
     """`marked`, and also those of `nodes` that read a marked node through gates."""
     reads = marked.copy()
     cone, pending = set(), nodes.tolist()

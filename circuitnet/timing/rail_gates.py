@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from circuitnet.model.circuit import Circuit
 from circuitnet.model.controls import Controls, Element
-from circuitnet.model.indexing import Indices
+from circuitnet.model.indexing import Indices, positions, starts_of
 from circuitnet.model.nets import Nets
 from circuitnet.timing.gate_arrays import GateArrays
 
@@ -20,6 +22,13 @@ class Pair(NamedTuple):
 
     def select(self, places: Indices | list[int]) -> Pair:
         return Pair(self.low[places], self.high[places])
+
+
+def has_negative_weight(circuit: Circuit, neurons: NDArray[np.integer]) -> NDArray[np.bool_]:
+    """For each input of these neurons, whether it crosses over from one rail to the other."""
+    signs = [neuron.integer_weights < 0 for neuron in circuit.neurons]
+    places = positions(starts_of(map(len, signs)), circuit.kinds[neurons])
+    return np.concatenate([np.zeros(0, bool), *signs])[places]
 
 
 class RailGates(GateArrays):

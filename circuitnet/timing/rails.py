@@ -34,7 +34,7 @@ from circuitnet.model.names import node_names
 from circuitnet.model.unknowns import DONT_CARE, UNDRIVEN, marked_nodes, without_marks
 from circuitnet.timing.dependence import racing_bits
 from circuitnet.timing.lowered import begin
-from circuitnet.timing.rail_gates import Pair, RailGates
+from circuitnet.timing.rail_gates import Pair, RailGates, has_negative_weight
 from circuitnet.timing.rail_memories import RamParts, add_known, add_partial
 from circuitnet.timing.rounds import HIGH_RAIL
 from circuitnet.timing.rows import at_rest
@@ -197,9 +197,7 @@ class _Doubling:
         self.low[self.sources], self.high[self.sources] = 0, 1
 
         kinds, fan_ins = circuit.kinds[rows], np.diff(circuit.starts)[rows]
-        signs = [neuron.integer_weights < 0 for neuron in circuit.neurons]
-        kind_starts = starts_of(map(len, signs))
-        is_negative = np.concatenate([np.zeros(0, bool), *signs])[positions(kind_starts, kinds)]
+        is_negative = has_negative_weight(circuit, rows)
         read, in_high = circuit.sources[positions(circuit.starts, rows)], is_high.repeat(fan_ins)
         sources = np.where(is_negative != in_high, self.high[read], self.low[read])
         if circuit.has_loops:

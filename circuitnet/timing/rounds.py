@@ -15,6 +15,7 @@ All the bookkeeping is gates too, so each engine, and each of many runs, decides
   the tie is broken. That is harmless for a swing of two steps, which is always noticed at an even
   one. After a longer swing the rails are *widened* instead: they may move apart but not together,
   until they enclose every value of the swing, and so every way to break the tie.
+- A long loop whose inputs alone decide its values jumps to them (false_loops.py).
 
 Gates are added an array at a time, so a million of them take a fraction of a second.
 """
@@ -33,6 +34,7 @@ from circuitnet.model.controls import Element
 from circuitnet.model.indexing import Indices
 from circuitnet.model.limits import limits
 from circuitnet.timing.dependence import racing_bits
+from circuitnet.timing.false_loops import with_shortcut
 from circuitnet.timing.gate_arrays import GateArrays
 from circuitnet.timing.lowered import (
     Lowered,
@@ -136,8 +138,8 @@ class _Rounds:
             widening = gates.flip_flops(np.zeros(1, np.int8))
             wider = np.where(is_high, gates.either(old, new), gates.both(old, new))
             new = gates.mux(widening, new, wider)
-        gates.store(old, new)
         is_moving = gates.any(gates.differ(old, new))
+        gates.store(old, with_shortcut(self.nets, self.circuit, self.of, new, is_moving))
         copy = gates.flip_flops(np.zeros(len(looped), np.int8))
         is_counting = gates.wire()
         steps = gates.counter(limits.settle_steps, is_counting, is_counting)
