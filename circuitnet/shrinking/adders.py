@@ -15,25 +15,35 @@ Each adder is proved by its truth table, and the rest is adding up their equatio
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import product
+from collections.abc import Iterable, Sequence
+from itertools import count, product
 from typing import NamedTuple
 
-from circuitnet.logic.aig import FALSE, Aig
+from circuitnet.analysis.equivalence.combinational.cut_proofs import equal_on_wide_cut
+from circuitnet.logic.aig import FALSE, TRUE, Aig
 from circuitnet.logic.cuts import Cut, Ranked, priority_cuts
 from circuitnet.logic.truth_tables import counting
 from circuitnet.system.deadline import Deadline
 
 _CUTS_KEPT = 12
+_MOST_TURNS = 24  # of taking one adder off each loose column; then all of them come off
 
 
 class Adder(NamedTuple):
-    """Three literals that add up to `total + 2·carry`. The carry is None if no gate gives it."""
+    """Three literals that add up to `total + 2·carry`. The carry is None if no gate gives it.
+
+    A half adder has a constant for its third term. An OR of two carries that are never both 1 is
+    an adder too, with a constant for its carry.
+    """
 
     terms: tuple[int, ...]
     total: int
     carry: int | None
+
+    @property
+    def carry_node(self) -> int:
+        """The gate that gives the carry, or 0."""
+        return (self.carry or 0) >> 1
 
     def inverted(self) -> Adder:
         """With every literal inverted, the equation still holds."""
@@ -41,18 +51,25 @@ class Adder(NamedTuple):
         return Adder(tuple(term ^ 1 for term in self.terms), self.total ^ 1, carry)
 
 
-@dataclass
-class Column:
-    """`carries` is None in a tree of XORs."""
+class Column(NamedTuple):
+    """Adders whose totals all lead to the first one's. `carries` leaves out any constants."""
 
-    root: int
+    adders: list[Adder]
     terms: list[int]
-    carries: list[int] | None
-    adders: list[Adder] = field(default_factory=list)
+    carries: list[int]
 
-    def invert(self) -> None:
-        self.root, self.terms = self.root ^ 1, [term ^ 1 for term in self.terms]
-        self.carries = self.carries and [carry ^ 1 for carry in self.carries]
+    @property
+    def root(self) -> int:
+        return self.adders[0].total
+
+    @property
+    def is_parity(self) -> bool:
+        """Whether it is a tree of XORs, with no gates for the carries."""
+        return self.adders[0].carry is None
+
+    def inverted(self) -> Column:
+        adders = [adder.inverted() for adder in self.adders]
+        return Column(adders, [t ^ 1 for t in self.terms], [c ^ 1 for c in self.carries])
 
 
 class Sum(NamedTuple):
@@ -62,9 +79,9 @@ class Sum(NamedTuple):
     digits: list[int]
 
 
-def _tables(count: int) -> tuple[dict[int, int], dict[int, tuple[int, ...]]]:
+def _tables(leaves: int) -> tuple[dict[int, int], dict[int, tuple[int, ...]]]:
     """For so many leaves: each XOR's inversion, and which of three terms each majority inverts."""
-    tables, ones = counting(count)
+    tables, ones = counting(leaves)
     a, b, c = [*tables, 0][:3]
     majorities = {}
     for flips in product((0, 1), repeat=3):
@@ -73,7 +90,7 @@ def _tables(count: int) -> tuple[dict[int, int], dict[int, tuple[int, ...]]]:
     return {a ^ b ^ c: 0, a ^ b ^ c ^ ones: 1}, majorities
 
 
-_TABLES = {count: _tables(count) for count in (2, 3)}
+_TABLES = {leaves: _tables(leaves) for leaves in (2, 3)}
 
 
 def table_of(aig: Aig, node: int, leaves: Sequence[int]) -> int:
@@ -89,7 +106,7 @@ class Adders:
     """
 
     def __init__(self, aig: Aig, outputs: Sequence[int], deadline: Deadline) -> None:
-        self.aig, self.outputs = aig, outputs
+        self.aig, self.outputs, self._deadline = aig, outputs, deadline
         self._fanouts = aig.fanouts(outputs)
         self.small_cuts: defaultdict[int, list[Cut]] = defaultdict(list)
         self._xors: dict[tuple[int, Cut], int] = {}  # whether each is inverted
@@ -134,108 +151,120 @@ class Adders:
     def sums(self) -> list[Sum]:
         """The additions of more than one adder. No gate is a digit of two of them."""
         adders, readers = self._needed()
-        columns = _columns(adders, readers)
-        while True:
-            above = _links(columns, readers)
-            # Several carries that go elsewhere are each needed, and so is each of their adders.
-            loose = [
-                c for c in columns if c.carries and len(c.carries) > 1 and c.root >> 1 not in above
-            ]
+        columns = _columns(adders.values(), readers)
+        for turn in count():
+            self._deadline.check()
+            above, loose = _links(columns, readers)
             if not loose:
                 break
-            gone = {column.root for column in loose}
-            columns = [column for column in columns if column.root not in gone]
-            columns += [_column(adder) for column in loose for adder in column.adders]
+            # Without its last adder, a loose column may fall into parts that do better.
+            columns = [column for column in columns if column.root not in loose]
+            for column in loose.values():
+                alone = 1 if turn < _MOST_TURNS else len(column.adders)
+                for part in (*([adder] for adder in column.adders[:alone]), column.adders[alone:]):
+                    columns += _columns(part, readers)
         inner = {column.root >> 1 for column in above.values()}
-        chains = [_chain(column, above) for column in columns if column.root >> 1 not in inner]
-        return [each for each in chains if sum(map(len, each.terms)) > 3]
+        chains = (_chain(column, above) for column in columns if column.root >> 1 not in inner)
+        return [each for each in chains if sum(t > TRUE for ts in each.terms for t in ts) > 3]
 
     def _needed(self) -> tuple[dict[int, Adder], Counter[int]]:
-        """The adders that the outputs need, and how many outputs, adders and gates read each node."""
-        aig = self.aig
-        by_carry = {each.carry >> 1: each for each in self.by_total.values() if each.carry}
+        """The adders that are needed, and how many outputs, adders and gates read each node."""
+        aig, by_total = self.aig, dict(self.by_total)
+        by_carry = {each.carry_node: each for each in by_total.values() if each.carry_node}
+        by_carry = {node: each for node, each in by_carry.items() if node not in by_total}
+        carried = set(by_carry)
+        for node in range(aig.first_gate, len(self._fanouts)):
+            a, b = aig.left[node] ^ 1, aig.right[node] ^ 1
+            is_open = self._fanouts[node] and node not in carried and node not in by_total
+            if is_open and a >> 1 in carried and b >> 1 in carried and _exclude(aig, a, b):
+                by_total[node] = Adder((a, b, FALSE), 2 * node + 1, FALSE)
+                carried.add(node)
         readers = Counter(literal >> 1 for literal in self.outputs)
         needed: dict[int, Adder] = {}
-        for node in reversed(range(aig.first_gate, len(aig))):
+        for node in reversed(range(aig.first_gate, len(self._fanouts))):
             if readers[node]:
-                adder = self.by_total.get(node) or by_carry.get(node)
+                adder = by_total.get(node) or by_carry.get(node)
                 if adder is None:
                     readers.update((aig.left[node] >> 1, aig.right[node] >> 1))
                 elif adder.total >> 1 not in needed:
                     needed[adder.total >> 1] = adder
                     readers.update(term >> 1 for term in adder.terms)
         for node, adder in needed.items():
-            if adder.carry and not (
-                readers[adder.carry >> 1]
-                and by_carry[adder.carry >> 1] is adder
-                and adder.carry >> 1 not in self.by_total
-            ):
+            carry = adder.carry_node
+            if carry and not (readers[carry] and by_carry.get(carry) is adder):
                 needed[node] = adder._replace(carry=None)
         return needed, readers
 
 
-def _column(adder: Adder) -> Column:
-    carries = None if adder.carry is None else [adder.carry]
-    return Column(adder.total, list(adder.terms), carries, [adder])
+def _exclude(aig: Aig, a: int, b: int) -> bool:
+    """Whether two literals are proved never to be both true. This may add an unused gate."""
+    both = aig.both(a, b)
+    return both == FALSE or equal_on_wide_cut(aig, both, FALSE)
 
 
-def _columns(adders: dict[int, Adder], readers: Counter[int]) -> list[Column]:
+def _columns(adders: Iterable[Adder], readers: Counter[int]) -> list[Column]:
     """Join each adder to the one that alone reads its total."""
-    columns, left = [], dict(sorted(adders.items()))
+    columns = []
+    left = {adder.total >> 1: adder for adder in sorted(adders, key=lambda adder: adder.total)}
     while left:
-        column = _column(left.popitem()[1])
-        pending, column.terms = column.terms, []
-        for term in pending:
-            adder = left.get(term >> 1)
-            if (
-                adder
-                and readers[term >> 1] == 1
-                and (adder.carry is None) == (column.carries is None)
-            ):
-                del left[term >> 1]
-                adder = adder if adder.total == term else adder.inverted()
-                pending += adder.terms
-                column.adders.append(adder)
-                if column.carries and adder.carry:
-                    column.carries.append(adder.carry)
-            else:
-                column.terms.append(term)
-        columns.append(column)
+        joined, terms = [left.popitem()[1]], []
+        for adder in joined:
+            for term in adder.terms:
+                below = left.get(term >> 1) if readers[term >> 1] == 1 else None
+                if below and not below.carry_node and adder.carry is None:
+                    below = below._replace(carry=None)
+                if below and (below.carry is None) == (adder.carry is None):
+                    del left[term >> 1]
+                    joined.append(below if below.total == term else below.inverted())
+                else:
+                    terms.append(term)
+        carries = [adder.carry for adder in joined if adder.carry and adder.carry_node]
+        columns.append(Column(joined, terms, carries))
     return columns
 
 
-def _links(columns: list[Column], readers: Counter[int]) -> dict[int, Column]:
-    """By the node of its root, the column that takes all of a column's carries. It takes no others'."""
+def _links(
+    columns: list[Column], readers: Counter[int]
+) -> tuple[dict[int, Column], dict[int, Column]]:
+    """By the node of a column's root, the column that takes all its carries; and the loose columns.
+
+    A column is loose if its carries are several and go to different places, so that each is needed,
+    or if it takes the carries of two such groups.
+    """
     homes = {term >> 1: (column, term) for column in columns for term in column.terms}
     above: dict[int, Column] = {}
+    loose: dict[int, Column] = {}
     taken: set[int] = set()
-    for column in sorted(columns, key=lambda column: -len(column.carries or ())):
-        carries = column.carries
+    for column in sorted(columns, key=lambda column: -len(column.carries)):
+        carries, upper = column.carries, None
         if carries and all(readers[each >> 1] == 1 and each >> 1 in homes for each in carries):
             upper = homes[carries[0] >> 1][0]
             ways = {(homes[each >> 1][0].root, homes[each >> 1][1] ^ each) for each in carries}
             # An XOR does not mind which of its terms are inverted, but an adder does.
-            is_alike = len(ways if upper.carries else {root for root, _ in ways}) == 1
-            if is_alike and upper.root not in taken and upper is not column:
-                above[column.root >> 1] = upper
-                taken.add(upper.root)
-    return above
+            if len({root for root, _ in ways} if upper.is_parity else ways) > 1 or upper is column:
+                upper = None
+        if upper and upper.root not in taken:
+            above[column.root >> 1] = upper
+            taken.add(upper.root)
+        elif len(carries) > 1:
+            loose[(upper or column).root] = upper or column
+    return above, loose
 
 
 def _chain(column: Column, above: dict[int, Column]) -> Sum:
     """The addition that starts at a column."""
-    found = Sum([column.terms], [column.root])
-    while upper := above.get(column.root >> 1):
-        carries = set(column.carries or ())
-        if upper.carries and not carries.issubset(upper.terms):
-            upper.invert()
-        inversions = len(carries.difference(upper.terms))
-        found.terms.append(
-            [term for term in upper.terms if term not in carries and term ^ 1 not in carries]
-        )
-        found.digits.append(upper.root ^ inversions & 1)
-        column = upper
-    if column.carries:
-        found.terms.append([])
-        found.digits.extend(column.carries)
-    return found
+    terms, digits, constant = [column.terms], [column.root], 0
+    while True:
+        # A carry that is always 1 is left out of the next column.
+        constant -= sum(adder.carry == TRUE for adder in column.adders) << len(digits)
+        carries, upper = set(column.carries), above.get(column.root >> 1)
+        if upper is None:
+            break
+        column = upper if upper.is_parity or carries.issubset(upper.terms) else upper.inverted()
+        terms.append([term for term in column.terms if not {term, term ^ 1} & carries])
+        digits.append(column.root ^ len(carries.difference(column.terms)) & 1)
+    terms += [[]] * len(carries)
+    digits += carries
+    constant += sum(some.count(TRUE) << place for place, some in enumerate(terms))
+    ones = ([TRUE] * (constant >> place & 1) for place in count())
+    return Sum([[term for term in some if term > TRUE] + next(ones) for some in terms], digits)

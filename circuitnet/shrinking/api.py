@@ -21,7 +21,6 @@ from circuitnet.shrinking.counters import by_counters, can_count
 from circuitnet.shrinking.gates import Bounds, Gate, gate_of, graph_of_weights
 from circuitnet.shrinking.nands import as_nands
 from circuitnet.shrinking.network import Frame, Network
-from circuitnet.shrinking.proofs import compare
 from circuitnet.shrinking.search import NandSearch, NeuronSearch
 from circuitnet.shrinking.surroundings import Surroundings, gate_from
 from circuitnet.shrinking.weights import SmallestWeights
@@ -138,7 +137,10 @@ class _Job:
                     network.put(node, gate)
         if (
             logic
-            and compare(logic, network, Deadline(min(0.8 * deadline.left, 0.1 * start))) is False
+            and search.evidence.compare(
+                logic, network, Deadline(min(0.8 * deadline.left, 0.1 * start))
+            )
+            is False
         ):
             raise AssertionError("the shrunk logic differs from its source")
         return network

@@ -9,23 +9,25 @@ and Howe, 2009). Simulation can be wrong, so the result needs a proof.
 from __future__ import annotations
 
 from collections import defaultdict
-from random import Random
 
-from circuitnet.analysis.equivalence.candidates import random_columns
 from circuitnet.logic.aig import translate
 from circuitnet.shrinking.gates import Gate, fires, gate_of
 from circuitnet.shrinking.network import Network
+from circuitnet.shrinking.proofs import Evidence
 from circuitnet.system.deadline import Deadline
 
-_VECTORS = 1 << 14
 # A signal that is 1, or 0, under fewer vectors than this too often only seems to equal another.
 _RAREST = 4
-_ONES = (1 << _VECTORS) - 1
 
 
-def crossed(network: Network, donor: Network, random: Random, deadline: Deadline) -> Network:
-    """A copy of the network, with those parts of the donor that make it smaller."""
-    crossing = _Crossing(network.copy(), donor, random)
+def crossed(
+    network: Network, donor: Network, evidence: Evidence, deadline: Deadline, *, inverting: bool
+) -> Network:
+    """A copy of the network, with those parts of the donor that make it smaller.
+
+    With `inverting`, a signal can stand for its inverse, as it can for neurons but not for NANDs.
+    """
+    crossing = _Crossing(network.copy(), donor, evidence, inverting)
     groups = crossing.groups()
     for nodes in [*groups, *([node] for group in groups if len(group) > 1 for node in group)]:
         deadline.check()
@@ -34,30 +36,34 @@ def crossed(network: Network, donor: Network, random: Random, deadline: Deadline
     return crossing.network
 
 
-def _simulate(network: Network, inputs: list[int]) -> dict[int, int]:
-    columns = dict(enumerate([0, *inputs]))
+def _simulate(network: Network, evidence: Evidence) -> dict[int, int]:
+    columns = dict(enumerate([0, *evidence.columns]))
     for node in network.in_order():
         reads, weights, bias, _ = network.gates[node]
-        columns[node] = fires(weights, bias, [columns[read] for read in reads], _ONES)
+        columns[node] = fires(weights, bias, [columns[read] for read in reads], evidence.ones)
     return columns
 
 
 class _Crossing:
     """`_twins` has, for nodes of the donor, the network's literal that seems to be the same."""
 
-    def __init__(self, network: Network, donor: Network, random: Random) -> None:
+    def __init__(
+        self, network: Network, donor: Network, evidence: Evidence, inverting: bool
+    ) -> None:
         self.network, self._donor = network, donor
-        inputs = random_columns(len(network.inputs), _VECTORS, random)
         known: dict[int, int] = {}
-        for node, column in _simulate(network, inputs).items():
-            if _RAREST <= column.bit_count() <= _VECTORS - _RAREST:
+        for node, column in _simulate(network, evidence).items():
+            if _RAREST <= column.bit_count() <= evidence.ones.bit_length() - _RAREST:
                 known.setdefault(column, 2 * node)
-                known.setdefault(column ^ _ONES, 2 * node + 1)
-        columns = _simulate(donor, inputs)
+                if inverting:
+                    known.setdefault(column ^ evidence.ones, 2 * node + 1)
+        columns = _simulate(donor, evidence)
         self._twins = {node: known[column] for node, column in columns.items() if column in known}
         outputs = zip(donor.outputs, network.outputs, strict=True)
         self._twins.update(
-            (theirs >> 1, ours) for theirs, ours in outputs if theirs >> 1 in donor.gates
+            (theirs >> 1, ours)
+            for theirs, ours in outputs
+            if theirs >> 1 in donor.gates and ours > 1
         )
         self._twins.update((literal >> 1, literal) for literal in network.inputs)
 
@@ -113,7 +119,7 @@ class _Crossing:
             gate = gate_of(
                 [(w, translate(each, twins)) for w, each in old.terms], old.bias, old.linear
             )
-            gate = gate.inverted() if twin & 1 else gate
+            gate = (gate.inverted() if twin & 1 else gate)._replace(linear=old.linear)
             if not network.bounds.allow(gate) or self._depends(gate, twin >> 1):
                 return False
             if (

@@ -8,7 +8,7 @@ into its readers. Additions that `adders` has recognised are not covered, but be
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from math import inf
 
@@ -23,6 +23,8 @@ from circuitnet.shrinking.network import Frame, Network
 from circuitnet.system.deadline import Deadline
 
 _PASSES = 2
+# In a graph of up to so many gates, cuts of up to so many nodes are worth their time.
+_WIDE = ((3000, 16), (300, 20))
 
 
 class Mapping:
@@ -33,7 +35,14 @@ class Mapping:
     ) -> None:
         self._adders, self._aig, self._sums = adders, adders.aig, sums
         self._frame, self._deadline = frame, deadline
-        self._digits = {digit >> 1 for each in sums for digit in each.digits}
+        # For each digit, the nodes in its column and the digit below, each with a guess at its delay.
+        self._digits: dict[int, list[tuple[int, int]]] = {}
+        for each in sums:
+            for terms, digit, below in zip(
+                each.terms, each.digits, [FALSE, *each.digits], strict=False
+            ):
+                delays = [(term >> 1, len(terms).bit_length()) for term in terms]
+                self._digits[digit >> 1] = [*delays, (below >> 1, 1)]
         added = [term for each in sums for terms in each.terms for term in terms]
         self._needed = [*adders.outputs, *added]
         self._cuts = [
@@ -41,9 +50,9 @@ class Mapping:
             for node, (a, b) in enumerate(zip(self._aig.left, self._aig.right, strict=True))
         ]
 
-    def network(self, size: int, kept: int) -> Network:
+    def network(self, size: int, kept: int, is_wide: bool) -> Network:
         """The gates, chosen among `kept` cuts of up to `size` nodes for each gate of the graph."""
-        choices = self._choices(int(min(size, self._frame.bounds.inputs)), kept)
+        choices = self._choices(int(min(size, self._frame.bounds.inputs)), kept, is_wide)
         self._cuts = [options[0] if options else NO_CUT for options in choices]
         for _ in range(_PASSES):
             self._deadline.check()
@@ -53,20 +62,21 @@ class Mapping:
                 recover_area(self._cuts, choices, self._needed, self._aig.first_gate)
         return self._built()
 
-    def _choices(self, size: int, kept: int) -> list[list[Cut]]:
+    def _choices(self, size: int, kept: int, is_wide: bool) -> list[list[Cut]]:
         """Each gate's cuts. The best is the cheapest, or under a bound on depth, the earliest."""
         aig, bounds = self._aig, self._frame.bounds
         fanouts = count_readers(self._cuts, self._needed)
         level = [0, *self._frame.timing.arrives, *[0] * aig.gate_count]
-        small = {
-            node: [cut for cut in cuts if all(fanouts[leaf] for leaf in cut)]
-            for node, cuts in self._adders.small_cuts.items()
-            if can_count(bounds)
-        }
+        known: defaultdict[int, list[Cut]] = defaultdict(list)
+        for node, cuts in self._adders.small_cuts.items() if can_count(bounds) else ():
+            known[node] += [cut for cut in cuts if all(fanouts[leaf] for leaf in cut)]
+        for node, cut in self._wide_cuts(fanouts, size) if is_wide else ():
+            known[node].append(cut)
 
         def choose(node: int, ranked: Ranked) -> Ranked:
             self._deadline.check()
             if node in self._digits:
+                level[node] = max(level[term] + delay for term, delay in self._digits[node])
                 return []
             if bounds.depth < inf:
                 ranked.sort(key=lambda pair: max(map(level.__getitem__, pair[1])))
@@ -75,17 +85,35 @@ class Mapping:
                 cut = pair[1]
                 if (
                     cut == self._cuts[node]
-                    or cut in small.get(node, ())
+                    or cut in known.get(node, ())
                     or (len(found) < kept and self._gate(node, cut))
                 ):
                     found.append(pair)
             level[node] = 1 + max(map(level.__getitem__, found[0][1]))
             return found
 
-        return priority_cuts(aig, fanouts, size, choose, small)
+        return priority_cuts(aig, fanouts, size, choose, known)
+
+    def _wide_cuts(self, fanouts: list[int], size: int) -> Iterator[tuple[int, Cut]]:
+        """Cuts of many nodes that are one gate, though their parts may not be, as in comparators."""
+        aig, shown = self._aig, {literal >> 1 for literal in self._adders.outputs}
+        gates = sum(1 for readers, cut in zip(fanouts, self._cuts, strict=True) if readers and cut)
+
+        def choose(node: int, ranked: Ranked) -> Ranked:
+            self._deadline.check()
+            return [] if node in self._digits else ranked[:3]
+
+        for most, widest in _WIDE:
+            if gates <= most and widest <= self._frame.bounds.inputs:
+                for node, cuts in enumerate(priority_cuts(aig, fanouts, widest, choose)):
+                    if cuts and len(cuts[0]) > size and (widest <= 16 or node in shown):
+                        self._deadline.check()
+                        if self._gate(node, cuts[0]):
+                            yield node, cuts[0]
 
     def _gate(self, node: int, cut: Cut) -> Gate | None:
-        return _gate_for(table_of(self._aig, node, sorted(cut)), len(cut), self._frame.bounds)
+        find = _small_gate_for if len(cut) <= 10 else _gate_for
+        return find(table_of(self._aig, node, sorted(cut)), len(cut), self._frame.bounds)
 
     def _recover_area_in_time(self, choices: list[list[Cut]]) -> None:
         """Give each gate its cut of least area flow among those that are early enough."""
@@ -96,9 +124,13 @@ class Mapping:
         for node in reversed(range(len(cuts))):
             for leaf in cuts[node]:
                 due[leaf] = min(due[leaf], due[node] - 1)
+            for term, delay in self._digits.get(node, ()):
+                due[term] = min(due[term], due[node] - delay)
         level, flow = [0, *frame.timing.arrives, *[0] * self._aig.gate_count], [0.0] * len(cuts)
         for node, options in enumerate(choices):
-            if options:
+            if node in self._digits:
+                level[node] = max(level[term] + delay for term, delay in self._digits[node])
+            elif options:
                 levels = [1 + max(map(level.__getitem__, cut)) for cut in options]
                 flows = [1 + sum(map(flow.__getitem__, cut)) for cut in options]
                 at = min(range(len(options)), key=lambda k: (max(levels[k], due[node]), flows[k]))
@@ -164,20 +196,27 @@ class Mapping:
         return network.add(gate_of([*terms, (-2, carry)], 0, linear=True)) ^ adder.total & 1
 
 
-@lru_cache(maxsize=1 << 15)
 def _gate_for(table: int, count: int, bounds: Bounds) -> Gate | None:
     """A gate over the nodes from 1 to `count`, that meets the bounds however they are inverted."""
-    tables, ones = counting(count)
-    for place, column in enumerate(tables):
-        high, low = (table & column) >> (1 << place), table & ~column
-        if high & ~low and low & ~high:
+    border = 0  # the rows next to one of the other value, which are all that decide the weights
+    for place, column in enumerate(counting(count)[0]):
+        high = table & column
+        low, high = table ^ high, high >> (1 << place)
+        edges = high ^ low
+        if edges & high and edges & low:
             return None  # the input both raises and lowers the output
-    gate = identify(table, table ^ ones, dict(enumerate(tables, 1)), ones)
-    if (
-        gate is None
-        or fires(gate.weights, gate.bias, [tables[n - 1] for n in gate.reads], ones) != table
-    ):
+        border |= edges | edges << (1 << place)
+    return _unate_gate(table, border, count, bounds)
+
+
+@lru_cache(maxsize=2048)
+def _unate_gate(table: int, border: int, count: int, bounds: Bounds) -> Gate | None:
+    (tables, ones), rows = counting(count), border or 1
+    gate = identify(table & rows, ~table & rows, dict(enumerate(tables, 1)), ones)
+    if not gate or max(-gate.least, gate.most - 1, *map(abs, gate.weights)) > bounds.weight:
         return None
-    return (
-        gate if max(-gate.least, gate.most - 1, *map(abs, gate.weights)) <= bounds.weight else None
-    )
+    columns = [tables[node - 1] for node in gate.reads]
+    return gate if fires(gate.weights, gate.bias, columns, ones) == table else None
+
+
+_small_gate_for = lru_cache(maxsize=1 << 14)(_gate_for)

@@ -128,6 +128,13 @@ class Network:
     def commit(self) -> None:
         self._journal.clear()
 
+    def are_edits_allowed(self) -> bool:
+        """Whether each gate that has been put since the last `commit` meets the bounds."""
+        edited = (node for node, _ in self._journal if node in self.gates)
+        return all(
+            self.bounds.allow(self.gates[n]) and self.level[n] <= self.due[n] for n in edited
+        )
+
     def keep_if(self, is_better: bool) -> bool:
         """Commit or undo, and return which."""
         (self.commit if is_better else self.undo)()

@@ -9,9 +9,10 @@ from the old ones by arithmetic (`gates`), so the network is right after every m
 from __future__ import annotations
 
 from collections.abc import Collection
+from math import log2
 from random import Random
 
-from circuitnet.shrinking.gates import Gate, given_false, merged, overruled, overruling
+from circuitnet.shrinking.gates import Gate, gate_of, given_false, merged, overruled, overruling
 from circuitnet.shrinking.identification import identify, identify_linear, peel
 from circuitnet.shrinking.network import Network
 from circuitnet.shrinking.windows import SIZES, Window, leaves_of, window_of
@@ -84,6 +85,51 @@ class Resubstitution:
             self._merge_into_readers(node)
         is_narrow = len(new.reads) <= len(old.reads) + 1
         return network.keep_if(network.cost < before or (network.cost == before and is_narrow))
+
+    def compare_words(self, node: int) -> bool:
+        """Test many pairs of bits for equality at once, in place of an XOR for each pair.
+
+        Take the pairs as the digits of two numbers of k bits, whose difference is d. With one more
+        gate for `d > 0`, the sum `d - 2^k·(d > 0)` is 0 if they are equal, and negative if not.
+        """
+        network, before = self.network, self.network.cost
+        gate = network.gates[node]
+        heads = overruling(gate)
+        pairs = {head: pair for head, _ in heads if (pair := self._unequal(head))}
+        digits = int(min(log2(self._bounds.weight), len(pairs)))
+        if len(pairs) < 3 or digits < 2:
+            return False
+        terms, left = [], list(pairs.values())
+        while left:
+            word, left = list(enumerate(left[:digits])), left[digits:]
+            difference = [term for at, (a, b) in word for term in ((1 << at, a), (-1 << at, b))]
+            terms += [*difference, (-1 << len(word), self._new_gate(gate_of(difference, 0)))]
+        equal, value = gate_of(terms, 1), heads[0][1]
+        rest = given_false(gate, pairs)
+        if rest.reads or rest.bias == value:
+            network.put(node, overruled(rest, self._new_gate(equal) ^ 1, value))
+        else:
+            network.put(node, equal.inverted() if value else equal)
+        return network.keep_if(network.cost < before and network.are_edits_allowed())
+
+    def _new_gate(self, gate: Gate) -> int:
+        self.network.put(node := self.network.new_node(), gate)
+        return 2 * node
+
+    def _unequal(self, literal: int) -> tuple[int, int] | None:
+        """Two literals that differ just when this one is true, if its gate serves only for that."""
+        gates = self.network.gates
+        gate = gates.get(literal >> 1)
+        if not gate or len(gate.reads) != 3 or len(self.network.readers[literal >> 1]) > 1:
+            return None
+        for carry in gate.reads:
+            pair = gate.without(carry)[0].reads
+            if carry in gates and gates[carry].reads == pair:
+                window = Window(self.network, literal >> 1, pair, [carry], 0, self._random)
+                column = window.column_of(gate) ^ window.columns[pair[0]] ^ window.columns[pair[1]]
+                if column in (0, window.ones):
+                    return 2 * pair[0], 2 * pair[1] ^ (column ^ literal) & 1
+        return None
 
     def hasten(self, node: int) -> bool:
         """Move a gate to an earlier layer, by doing without its latest inputs."""

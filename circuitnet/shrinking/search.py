@@ -23,7 +23,8 @@ from circuitnet.shrinking.crossover import crossed
 from circuitnet.shrinking.mapping import Mapping
 from circuitnet.shrinking.nands import as_nands, resubstitute
 from circuitnet.shrinking.network import Frame, Network
-from circuitnet.shrinking.proofs import compare
+from circuitnet.shrinking.proofs import Evidence
+from circuitnet.shrinking.ripple import as_ripple_adders
 from circuitnet.shrinking.resubstitution import Resubstitution
 from circuitnet.system.deadline import Deadline, OutOfTime
 
@@ -47,7 +48,9 @@ _FOR_DEPTH = (
     "dch; if -K 6; mfs2; sop; fx; strash; dc2 -b",
     "&get; &syn2; &sopb; &st; &put",
 )
+_NAND_MAPPERS = ("amap", "dch; amap -m", "&get; &dch; &nf -R 1000; &put")
 _SHARE = 0.3  # of the time that is left, the most for one run of ABC or one proof
+_RESTART = 5
 _MOST_IDLE = 40  # rounds without a gain, after which even a large circuit is left alone
 
 
@@ -57,14 +60,18 @@ class Search:
     `best` is the best finished network so far, and `tick` is called often, with its size.
     """
 
+    inverts_freely = False  # whether a gate can read or give an inverse at no cost
+
     def __init__(
         self, frame: Frame, deadline: Deadline, seed: int, tick: Callable[[int], None]
     ) -> None:
         self.frame, self.deadline, self.random = frame, deadline, Random(seed)
         self.best: Network | None = None
         self.best_score: Score = inf, 0
+        self.evidence = Evidence(len(frame.timing.arrives), self.random)
         self._tick = tick
-        self._held: Network | None = None
+        self._held = Network(frame)  # the network in hand
+        self._proved: Logic | None = None  # the latest graph that is known to be right
 
     def network_of(self, logic: Logic, attempt: int) -> Network:
         raise NotImplementedError
@@ -80,9 +87,6 @@ class Search:
     def finished(self, network: Network) -> Network:
         """A copy whose every gate is counted in its cost. This is quick, and ignores the time."""
         return network.copy()
-
-    def cross(self, network: Network, donor: Network) -> Network:
-        return crossed(network, donor, self.random, self.deadline)
 
     def score(self, network: Network) -> Score:
         frame = self.frame
@@ -117,71 +121,81 @@ class Search:
         network.measure()
 
     def _rounds(self, source: Logic | None) -> None:
-        assert self._held
-        logic, idle = source, 0
+        self._proved = logic = source
         if source:
-            self._adopt(self.network_of(source, 0), source, source)
+            self._adopt(self.network_of(source, 0), source)
+        idle = 0
         for attempt in count(1):
-            before, fresh = self.best_score, None
+            before = self.best_score
             if before <= (0, len(self._held.shown & self._held.gates.keys())):
                 return  # only the outputs are left
-            if source and logic and (logic := self._restructured(logic, source, attempt)):
-                fresh = self.network_of(logic, attempt)
+            # The structure drifts from round to round, and now and then starts again.
+            start = logic if attempt % _RESTART else self.random.choice([source, self._proved])
+            logic, donor = start and self._restructured(start, attempt), None
+            if logic:
+                shaped = self.shaped(logic, attempt)
+                donor = self.network_of(shaped, attempt)
                 if attempt > 1:
-                    self.descend(fresh)
-                fresh = self._adopt(fresh, logic, source)
+                    self.descend(donor)
+                donor = self._adopt(donor, shaped)
+                logic = shaped if shaped is self._proved else logic
             if attempt == 1:
                 self.descend(self._held)
                 self.offer(self._held)
-            elif fresh:
-                self._take_parts(fresh)
+            if donor:
+                self._take_parts(donor)
             self.wander(self._held)
             self.offer(self._held)
             idle = 0 if self.best_score < before else idle + 1
             if idle > min(2 + self.best_score[1] // 2, _MOST_IDLE if source else 1):
                 return
 
-    def _restructured(self, logic: Logic, source: Logic, attempt: int) -> Logic | None:
+    def _restructured(self, logic: Logic, attempt: int) -> Logic | None:
         """The next structure to try, or None if ABC cannot give one in time."""
-        scripts: Sequence[str] = _FOR_SIZE
-        if self.frame.bounds.depth < inf:
-            scripts = _FOR_DEPTH if self.best_score[0] else (*_FOR_SIZE, *_FOR_DEPTH)
-        if attempt % 8 == 0:
-            logic = source
-        commands = _CLEAN if attempt == 1 else self.random.choice(scripts)
         try:
-            return restructured(logic, self.finishing(commands), _SHARE * self.deadline.left)
+            return restructured(logic, self.script(attempt), _SHARE * self.deadline.left)
         except OutOfTime:
             return None
         except CircuitError:
             return logic  # some of ABC's commands fail on some graphs
 
-    def finishing(self, commands: str) -> str:
-        """These commands for ABC, and any that must follow."""
-        return commands
+    def shaped(self, logic: Logic, attempt: int) -> Logic:
+        """What ABC gave, in the form to make a network of. It may be wrong."""
+        return logic
 
-    def _adopt(self, fresh: Network, logic: Logic, source: Logic) -> Network:
+    def script(self, attempt: int) -> str:
+        """The commands for ABC in one round."""
+        scripts: Sequence[str] = _FOR_SIZE
+        if self.frame.bounds.depth < inf:
+            scripts = _FOR_DEPTH if self.best_score[0] else (*_FOR_SIZE, *_FOR_DEPTH)
+        return _CLEAN if attempt == 1 else self.random.choice(scripts)
+
+    def _adopt(self, fresh: Network, logic: Logic) -> Network:
         """Hold a new network instead, if it is better and its graph is proved. Return the other."""
-        assert self._held
-        if self.score(fresh) < self.score(self._held) and (
-            logic is source or self._proves(source, logic)
-        ):
-            fresh, self._held = self._held, fresh
+        assert self._proved
+        is_better = self.score(fresh) < self.score(self._held)
+        if is_better and (logic is self._proved or self._proves(self._proved, logic)):
+            fresh, self._held, self._proved = self._held, fresh, logic
             self.offer(self._held)
         return fresh
 
     def _take_parts(self, donor: Network) -> None:
-        assert self._held
-        child = self.cross(self._held, donor)
+        child = crossed(
+            self._held, donor, self.evidence, self.deadline, inverting=self.inverts_freely
+        )
         if self.score(child) < self.score(self._held) and self._proves(self._held, child):
             self._held = child
 
     def _proves(self, first: Logic | Network, second: Logic | Network) -> bool:
-        return bool(compare(first, second, self.deadline.within(_SHARE * self.deadline.left)))
+        return bool(
+            self.evidence.compare(first, second, self.deadline.within(_SHARE * self.deadline.left))
+        )
 
 
 class NeuronSearch(Search):
     """The search for few neurons."""
+
+    inverts_freely = True
 
     @property
     def _defers(self) -> bool:
@@ -192,17 +206,26 @@ class NeuronSearch(Search):
     def network_of(self, logic: Logic, attempt: int) -> Network:
         bounds = self.frame.bounds
         adders = Adders(logic.aig, logic.outputs, self.deadline)
-        counts = can_count(bounds) and (attempt < 2 or self.random.random() < 0.7)
-        size, kept = (
-            self.random.choice([(4, 4), (6, 4), (8, 4), (10, 6)]) if attempt > 1 else (8, 4)
-        )
-        return Mapping(adders, adders.sums() if counts else [], self.frame, self.deadline).network(
-            size, kept
-        )
+        # The first tries are the likeliest. Later ones vary, to give crossover a choice.
+        random, size, kept, counts = self.random, 8, 4, not self.best_score[0] or attempt == 0
+        if attempt > 1:
+            size, kept = random.choice([(4, 4), (6, 4), (8, 4), (10, 6)])
+            counts = random.random() < (0.75 if bounds.depth == inf else 0.3)
+        if bounds.depth < inf:
+            size, kept = 12, 8
+        sums = adders.sums() if counts and can_count(bounds) else []
+        is_wide = attempt < 2 or random.random() < 0.5
+        return Mapping(adders, sums, self.frame, self.deadline).network(size, kept, is_wide)
+
+    def shaped(self, logic: Logic, attempt: int) -> Logic:
+        if self.frame.bounds.depth < inf and (self.best_score[0] or attempt % 2):
+            return logic
+        return as_ripple_adders(logic, self.evidence, self.deadline)
 
     def descend(self, network: Network) -> None:
         moves = Resubstitution(network, self.random, self._defers)
         self._hasten(network, moves)
+        self.sweep(network, moves.compare_words)
         self.sweep(network, moves.linearise)
         self.sweep(network, moves.eliminate)
 
@@ -236,13 +259,12 @@ class NeuronSearch(Search):
 class NandSearch(Search):
     """The search for few NANDs."""
 
-    def finishing(self, commands: str) -> str:
-        mapper = (
-            "map"
-            if self.best_score[0]
-            else self.random.choice(["amap", "dch; amap -m", "&get; &dch; &nf -R 1000; &put"])
-        )
-        return f"{commands}; strash; {mapper}"
+    def script(self, attempt: int) -> str:
+        if self.best_score[0]:
+            return f"{super().script(attempt)}; strash; dch; map"
+        if attempt == 1:
+            return "dc2; amap"
+        return f"{super().script(attempt)}; strash; {self.random.choice(_NAND_MAPPERS)}"
 
     def network_of(self, logic: Logic, attempt: int) -> Network:
         return as_nands(logic, self.frame)
@@ -252,6 +274,3 @@ class NandSearch(Search):
             self.sweep(network, lambda node: resubstitute(network, node, self.random))
 
     wander = descend
-
-    def cross(self, network: Network, donor: Network) -> Network:
-        return network

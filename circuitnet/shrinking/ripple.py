@@ -1,0 +1,174 @@
+"""Bringing hidden adders to light, by rewriting them as full adders in a row.
+
+A fast adder computes its carries by lookahead, or selects between two sums, and an optimiser blurs
+even plain adders. `adders` cannot see those. But their signals still have the values of sums and
+carries, which shows on samples. So this looks for gates that seem to equal the XOR of two nodes near
+them, the majority of an XOR's terms, or the next sum along, and gives them just that structure.
+
+Samples can mislead, so the result needs a proof.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from itertools import product
+
+from circuitnet.logic.aig import FALSE, Aig, column_of, translate
+from circuitnet.shrinking.abc import Logic
+from circuitnet.shrinking.adders import Adders
+from circuitnet.shrinking.proofs import Evidence
+from circuitnet.system.deadline import Deadline
+
+_NEAR = 14  # nodes below a gate, among which it may be the XOR of two
+_RAREST = 16  # samples on which a signal must take each value, for a match to be believed
+_FEW = (1 << 60) - 1  # samples for a first look; they must be among the uniformly random ones
+
+
+def as_ripple_adders(logic: Logic, evidence: Evidence, deadline: Deadline) -> Logic:
+    """The logic, probably, with its adders in plain sight. It is the same object if all were."""
+    graph = _Guesses(logic, evidence, deadline)
+    graph.find_xors()
+    if graph.instead:
+        logic = graph.rebuilt()
+        graph = _Guesses(logic, evidence, deadline)
+    graph.find_carries()
+    return graph.rebuilt() if graph.instead else logic
+
+
+class _Guesses:
+    """A copy of the graph, with more gates. `instead` has a new literal for some old gates."""
+
+    def __init__(self, logic: Logic, evidence: Evidence, deadline: Deadline) -> None:
+        self._aig = aig = Aig(len(logic.aig.inputs))
+        self._outputs = aig.include(logic.aig, aig.inputs, logic.outputs)
+        self._ones, self._deadline = evidence.ones, deadline
+        self._columns = aig.evaluate(evidence.columns, evidence.ones)
+        self._gates = aig.cone(self._outputs)
+        self._adders = Adders(aig, self._outputs, deadline)
+        self._alike = defaultdict(list)
+        for node in self._gates:
+            if self._is_common(self._columns[node]):
+                self._alike[self._key(self._columns[node])].append(node)
+        self.instead: dict[int, int] = {}
+
+    def _key(self, column: int) -> int:
+        """The same for a column and its inverse."""
+        return column ^ self._ones if column & 1 else column
+
+    def _is_common(self, column: int) -> bool:
+        return _RAREST <= column.bit_count() <= self._ones.bit_length() - _RAREST
+
+    def _column(self, literal: int) -> int:
+        aig, columns, ones = self._aig, self._columns, self._ones
+        for node in range(len(columns), len(aig)):
+            columns.append(
+                column_of(aig.left[node], columns, ones) & column_of(aig.right[node], columns, ones)
+            )
+        return column_of(literal, columns, ones)
+
+    def _are_independent(self, x: int, y: int) -> bool:
+        return all(map(self._is_common, (x & y, x & ~y, ~x & y, x | y)))
+
+    def _replace(self, nodes: list[int], literal: int) -> None:
+        for node in nodes:
+            if node != literal >> 1:
+                self.instead.setdefault(
+                    node, literal ^ (self._columns[node] ^ self._column(literal)) & 1
+                )
+
+    def find_xors(self) -> None:
+        aig, columns = self._aig, self._columns
+        for node in self._gates:
+            if aig.left[node] & aig.right[node] & 1 and node not in self._adders.by_total:
+                self._deadline.check()
+                near = [node]
+                for each in near:
+                    if each >= aig.first_gate and len(near) <= _NEAR:
+                        near += {aig.left[each] >> 1, aig.right[each] >> 1}.difference(near)
+                keys = {self._key(columns[each] & _FEW) & _FEW: each for each in near[1:]}
+                for a in near[1:]:
+                    b = keys.get(self._key((columns[node] ^ columns[a]) & _FEW) & _FEW)
+                    if (
+                        b
+                        and not self._key(columns[node] ^ columns[a] ^ columns[b])
+                        and self._are_independent(columns[a], columns[b])
+                    ):
+                        self._replace([node], aig.xor(2 * a, 2 * b))
+                        break
+
+    def find_carries(self) -> None:
+        adders = self._adders
+        xors = {node: cuts for node, cuts in adders.small_cuts.items() if node in adders.by_total}
+        self._pairs = [
+            (node, *sorted(cut)) for node, cuts in xors.items() for cut in cuts if len(cut) == 2
+        ]
+        self._few = {key & _FEW for key in self._alike}
+        added = {leaf for cuts in xors.values() for cut in cuts for leaf in cut}
+        full = [each for each in adders.by_total.values() if each.carry and min(each.terms) > 1]
+        self._settled = {node for each in full for node in (each.total >> 1, each.carry_node)}
+        loose_ends = [each.carry for each in adders.by_total.values() if each.carry]
+        for node, cuts in xors.items():
+            for cut in cuts if node not in self._settled else ():
+                if len(cut) == 3:
+                    loose_ends += [carry for carry in self._majorities(*cut) if self._take(carry)]
+        for carry in loose_ends:
+            if added.isdisjoint(self._alike.get(self._key(self._column(carry)), ())):
+                self._extend(carry)
+
+    def _majorities(self, a: int, b: int, c: int) -> list[int]:
+        """The carries that an adder of these nodes could have."""
+        self._deadline.check()
+        flips = product((0, 1), repeat=2)
+        return [self._aig.full_adder(2 * a + i, 2 * b + j, 2 * c)[1] for i, j in flips]
+
+    def _take(self, literal: int) -> bool:
+        """Make a new gate stand for the old ones that seem equal to it, and say whether any do."""
+        alike = self._alike.get(self._key(self._column(literal)), [])
+        if not self._settled.isdisjoint(alike):
+            return False
+        self._settled.update(alike)
+        self._replace(alike, literal)
+        return bool(alike)
+
+    def _extend(self, carry: int) -> None:
+        """Add full adders after a carry, for as long as their sums seem to be in the graph."""
+        pending = [carry]
+        for carry in pending:
+            few = self._column(carry) & _FEW
+            for xor, a, b in self._pairs:
+                guess = self._columns[xor] & _FEW ^ few
+                if (guess ^ _FEW if guess & 1 else guess) in self._few and self._are_independent(
+                    self._columns[xor], self._column(carry)
+                ):
+                    column = self._columns[xor] ^ self._column(carry)
+                    if self._key(column) in self._alike and self._take(
+                        self._aig.full_adder(2 * a, 2 * b, carry)[0]
+                    ):
+                        following = self._majorities(a, b, carry >> 1)
+                        for each in following:
+                            self._take(each)
+                        pending += following
+
+    def rebuilt(self) -> Logic:
+        """The graph with the replacements, less any that would make a gate depend on itself."""
+        old, instead, aig = self._aig, dict(self.instead), Aig(len(self._aig.inputs))
+        copies = dict(enumerate([FALSE, *aig.inputs]))
+        for output in self._outputs:
+            path = {output >> 1: None}
+            while output >> 1 not in copies:
+                node = next(reversed(path))
+                reads = (
+                    [instead[node]] * 2 if node in instead else [old.left[node], old.right[node]]
+                )
+                missing = next((each >> 1 for each in reads if each >> 1 not in copies), None)
+                if missing is None:
+                    copies[path.popitem()[0]] = aig.both(
+                        *(translate(each, copies) for each in reads)
+                    )
+                elif missing not in path:
+                    path[missing] = None
+                else:
+                    while next(reversed(path)) not in instead:
+                        path.popitem()
+                    del instead[next(reversed(path))]
+        return Logic(aig, [translate(output, copies) for output in self._outputs])
