@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import inf
 
-from circuitnet.logic.aig import FALSE, TRUE, translate
+import numpy as np
+
 from circuitnet.logic.lowering import graph_of
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, CircuitWarning, plural
@@ -16,15 +17,13 @@ from circuitnet.model.neuron import Neuron
 from circuitnet.model.properties import warn_of_dropping
 from circuitnet.model.unknowns import without_marks
 from circuitnet.model.values import positive_number, whole_number
-from circuitnet.shrinking.abc import Logic
-from circuitnet.shrinking.counters import by_counters, can_count
-from circuitnet.shrinking.gates import Bounds, Gate, gate_of, graph_of_weights
+from circuitnet.shrinking.gates import Bounds
 from circuitnet.shrinking.nands import as_nands
-from circuitnet.shrinking.network import Frame, Network
-from circuitnet.shrinking.search import NandSearch, NeuronSearch
-from circuitnet.shrinking.surroundings import Surroundings, gate_from
+from circuitnet.shrinking.network import Frame, Logic, Network
+from circuitnet.shrinking.surroundings import Surroundings, tidied
+from circuitnet.shrinking.targets import NandSearch, NeuronSearch
+from circuitnet.shrinking.transcription import transcribed
 from circuitnet.shrinking.weights import SmallestWeights
-from circuitnet.system.collector import collector_paused
 from circuitnet.system.deadline import Deadline
 from circuitnet.transforms.nand import to_nand
 
@@ -32,7 +31,10 @@ from circuitnet.transforms.nand import to_nand
 Progress = Callable[[float, int], object]
 
 _SEARCH_SHARE = 0.88  # of the time; the rest is for the weights and the last check
-_GATES_A_SECOND = 10_000  # a graph that is larger for the time given is not worth making
+_PUTTING_BACK = 1.5
+_AFTER_CTRL_C = 2.0  # seconds for the weights and the last check
+# A graph that is larger, for the time that is left, is not worth making to search or to check.
+_ANDS_A_SECOND, _ANDS_CHECKED_A_SECOND = 10_000, 40_000
 
 
 class Interrupted(CircuitWarning):
@@ -85,8 +87,15 @@ def shrink(
     warn_of_dropping(inner, "shrink dissolves the parts that have them")
     if into == "nands":
         circuit = to_nand(circuit)
-    with collector_paused():
-        shrunk = Surroundings(circuit, bounds, job.network, job.smallest).build()
+    shrunk = Surroundings(circuit, bounds, job.smallest, job.network).build()
+    # Under tight bounds, folding a constant or an inverter into a neuron can make it too large.
+    is_worse = shrunk.neuron_count > circuit.neuron_count or shrunk.depth > bounds.depth
+    if (
+        is_worse
+        and circuit.depth <= bounds.depth
+        and all(tidied(n, bounds, job.smallest) for n in circuit.neurons)
+    ):
+        shrunk = Surroundings(circuit, bounds, job.smallest).build()
     if shrunk.depth > bounds.depth:
         raise CircuitError(
             f"found no circuit for {circuit.title} of at most {plural(int(bounds.depth), 'layer')};"
@@ -108,18 +117,23 @@ class _Job:
         self._deadline, self._seed, self._progress = deadline, seed, progress
 
     def network(self, circuit: Circuit, outputs: Indices, frame: Frame) -> Network:
-        deadline, smallest = self._deadline, self.smallest
-        start = deadline.left
+        """The best network, given the logic and the nodes that are its outputs."""
+        deadline, smallest, seconds = self._deadline, self.smallest, self._deadline.left
+        kinds = np.bincount(circuit.kinds, minlength=len(circuit.neurons)).tolist()
+        size = sum(
+            n * _ands_in(each.integers[0]) for n, each in zip(kinds, circuit.neurons, strict=True)
+        )
         logic = None
-        if not smallest or _gates_in(circuit) <= _GATES_A_SECOND * max(start, 1):
+        if smallest is None:
             logic = Logic(*graph_of(circuit, outputs))
-        if smallest:
-            first = _transcribed(circuit, outputs, frame, smallest)
-        else:
-            assert logic
             first = as_nands(logic, frame)
+        else:
+            first = transcribed(circuit, outputs, frame, smallest)
+            if size <= _ANDS_A_SECOND * max(deadline.left, 1):
+                logic = Logic(*graph_of(circuit, outputs))
         # Putting the result back takes about as long as taking the logic out did.
-        until = Deadline(_SEARCH_SHARE * deadline.left - (start - deadline.left))
+        putting_back = _PUTTING_BACK * (seconds - deadline.left)
+        until = Deadline(_SEARCH_SHARE * deadline.left - putting_back)
         search = (NeuronSearch if smallest else NandSearch)(frame, until, self._seed, self._tick)
         try:
             search.run(first, logic)
@@ -127,56 +141,36 @@ class _Job:
             if search.best is None:
                 raise
             self.was_interrupted = True
-        network = search.best
-        assert network
+        assert search.best
+        left = min(deadline.left - putting_back, _AFTER_CTRL_C if self.was_interrupted else inf)
+        end = Deadline(0.8 * left)
         if smallest:
-            for node in network.in_order():
-                if node in network.gates and frame.bounds.allow(
-                    gate := smallest(network.gates[node])
-                ):
-                    network.put(node, gate)
+            _minimise_weights(search.best, smallest, end)
+        # Each step was proved as it was made. This guards against a fault in joining them up.
+        size = sum(_ands_in(gate.weights) for gate in search.best.gates.values())
+        end = end.within((1 - _SEARCH_SHARE) * seconds)
         if (
             logic
-            and search.evidence.compare(
-                logic, network, Deadline(min(0.8 * deadline.left, 0.1 * start))
-            )
-            is False
+            and size <= _ANDS_CHECKED_A_SECOND * end.left
+            and search.evidence.compare(logic, search.best, end) is False
         ):
             raise AssertionError("the shrunk logic differs from its source")
-        return network
+        return search.best
 
     def _tick(self, gates: int) -> None:
         if self._progress:
             self._progress(self._deadline.used, gates)
 
 
-def _gates_in(circuit: Circuit) -> int:
-    """About how many AND gates a circuit's neurons come to."""
-    sizes = [n.fan_in * (1 if n.fan_in < 16 else 5) // 2 for n in circuit.neurons]
-    return sum(map(sizes.__getitem__, circuit.kinds.tolist()))
+def _ands_in(weights: Sequence[int]) -> int:
+    """About how many AND gates a neuron comes to: a few for each bit of a weight, unless it is small."""
+    return len(weights) // 2 if len(weights) < 8 else 4 * sum(map(int.bit_count, weights))
 
 
-def _transcribed(
-    circuit: Circuit, outputs: Indices, frame: Frame, smallest: SmallestWeights
-) -> Network:
-    """The circuit's own neurons as a network. One that breaks a bound becomes several."""
-    network, bounds = Network(frame), frame.bounds
-    literals = [FALSE, TRUE, *network.inputs]
-    sources, starts = circuit.sources.tolist(), circuit.starts.tolist()
-    for kind, start, stop in zip(circuit.kinds.tolist(), starts, starts[1:], strict=False):
-        gate = gate_from(circuit.neurons[kind], [literals[node] for node in sources[start:stop]])
-        gate = gate if bounds.allow(gate) else smallest(gate)
-        if bounds.allow(gate) or bounds.allow(gate.inverted()):
-            literals.append(network.add(gate))
-        else:
-            literals.append((by_counters if can_count(bounds) else _by_ands)(network, gate))
-    network.close(literals[node] for node in outputs.tolist())
-    return network
-
-
-def _by_ands(network: Network, gate: Gate) -> int:
-    aig, output = graph_of_weights(gate.weights, gate.bias)
-    literals = [FALSE, *(2 * read for read in gate.reads)]
-    for pair in list(zip(aig.left, aig.right, strict=True))[aig.first_gate :]:
-        literals.append(network.add(gate_of([(1, translate(each, literals)) for each in pair], -1)))
-    return translate(output, literals)
+def _minimise_weights(network: Network, smallest: SmallestWeights, end: Deadline) -> None:
+    smallest.deadline = end
+    for node in network.in_order():
+        if (old := network.gates.get(node)) and not end.passed:
+            new = smallest(old)
+            if new != old and network.bounds.allow(new):
+                network.put(node, new)

@@ -4,6 +4,8 @@ The top digit of a sum is a threshold on it. Each lower digit is a threshold on 
 the higher digits are taken away (Kautz, 1961), so a *counter* of n bits has about log2(n) neurons.
 A sum that is too large for the bounds takes several counters, from the low digits up. The digits
 that a counter gives above those that it settles become terms of the next.
+
+Where depth matters more, a counter has two layers instead, and a neuron for every other value.
 """
 
 from __future__ import annotations
@@ -25,8 +27,8 @@ def can_count(bounds: Bounds) -> bool:
 class Addition:
     """A sum in the making. `terms[k]` has the literals that are worth 2^k and still to be counted."""
 
-    def __init__(self, network: Network) -> None:
-        self._network = network
+    def __init__(self, network: Network, is_shallow: bool = False) -> None:
+        self._network, self._is_shallow = network, is_shallow
         self.terms: defaultdict[int, list[int]] = defaultdict(list)
         self.digits: list[int] = []
 
@@ -56,14 +58,35 @@ class Addition:
             if waiting:
                 break
             place, settled = place + 1, settled + 1
-        digits = [FALSE] * max(total.bit_length(), settled)
-        for at in reversed(range(total.bit_length())):
-            gate = gate_of(taken, 1 - (1 << at), linear=not at)
-            digits[at] = self._network.add(gate)
-            taken.append((-1 << at, digits[at]))
+        digits = (_in_two_layers if self._is_shallow else _in_a_cascade)(
+            self._network, taken, total
+        )
+        digits += [FALSE] * (settled - len(digits))
         self.digits += digits[:settled]
         for at in range(settled, len(digits)):
             self.add(first + at, [digits[at]])
+
+
+def _in_a_cascade(network: Network, terms: list[Term], total: int) -> list[int]:
+    """The digits of a sum that is at most `total`, each of which reads those above it."""
+    digits: list[int] = []
+    for place in reversed(range(total.bit_length())):
+        digits.append(network.add(gate_of(terms, 1 - (1 << place), linear=not place)))
+        terms = [*terms, (-1 << place, digits[-1])]
+    return digits[::-1]
+
+
+def _in_two_layers(network: Network, terms: list[Term], total: int) -> list[int]:
+    """The same digits, as sums of gates that say whether each even number is reached."""
+    reaches = {n: network.add(gate_of(terms, 1 - n)) for n in range(2, total + 1, 2)}
+    sums = [[*terms, *((-2, literal) for literal in reaches.values())]]
+    for place in range(1, total.bit_length()):
+        steps = range(1 << place, total + 1, 1 << place)
+        sums.append([(1 if n >> place & 1 else -1, reaches[n]) for n in steps])
+    gates = [gate_of(each, 0, linear=True) for each in sums]
+    if not all(map(network.bounds.allow, gates)):
+        return _in_a_cascade(network, terms, total)
+    return list(map(network.add, gates))
 
 
 def by_counters(network: Network, gate: Gate) -> int:

@@ -28,13 +28,18 @@ _WIDE = ((3000, 16), (300, 20))
 
 
 class Mapping:
-    """One cover of the graph of `adders`, in which these sums become counters."""
+    """One cover of the graph of `adders`, in which these sums become counters, shallow or not."""
 
     def __init__(
-        self, adders: Adders, sums: Sequence[Sum], frame: Frame, deadline: Deadline
+        self,
+        adders: Adders,
+        sums: Sequence[Sum],
+        frame: Frame,
+        deadline: Deadline,
+        is_shallow: bool,
     ) -> None:
         self._adders, self._aig, self._sums = adders, adders.aig, sums
-        self._frame, self._deadline = frame, deadline
+        self._frame, self._deadline, self._is_shallow = frame, deadline, is_shallow
         # For each digit, the nodes in its column and the digit below, each with a guess at its delay.
         self._digits: dict[int, list[tuple[int, int]]] = {}
         for each in sums:
@@ -175,7 +180,8 @@ class Mapping:
 
         finish(list(enumerate([FALSE, *network.inputs])))
         left = [
-            (total, Addition(network)) for total in sorted(self._sums, key=lambda s: s.digits[-1])
+            (total, Addition(network, self._is_shallow))
+            for total in sorted(self._sums, key=lambda s: s.digits[-1])
         ]
         while left := [pair for pair in left if len(pair[1].digits) < len(pair[0].digits)]:
             if not sum(count(*pair, whole=True) for pair in left):

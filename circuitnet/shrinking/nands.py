@@ -11,9 +11,8 @@ from collections.abc import Iterator
 from random import Random
 
 from circuitnet.logic.aig import FALSE
-from circuitnet.shrinking.abc import Logic
 from circuitnet.shrinking.gates import Gate
-from circuitnet.shrinking.network import Frame, Network
+from circuitnet.shrinking.network import Frame, Logic, Network
 from circuitnet.shrinking.windows import window_of
 
 _MOST_TRIED = 4  # replacements for one gate in one window

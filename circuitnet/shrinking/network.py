@@ -16,6 +16,13 @@ from circuitnet.logic.aig import FALSE, Aig, translate
 from circuitnet.shrinking.gates import Bounds, Gate, gate_of, graph_of_weights
 
 
+class Logic(NamedTuple):
+    """An and-inverter graph with a network's inputs, and the literal of each output."""
+
+    aig: Aig
+    outputs: list[int]
+
+
 class Schedule(NamedTuple):
     """The level at which each input arrives, and the highest that each output may have."""
 

@@ -8,8 +8,7 @@ from circuitnet.analysis.equivalence.candidates import neighbours, random_column
 from circuitnet.analysis.equivalence.combinational.portfolio import decide
 from circuitnet.analysis.equivalence.miter import Differs, Miter
 from circuitnet.logic.aig import Aig
-from circuitnet.shrinking.abc import Logic
-from circuitnet.shrinking.network import Network
+from circuitnet.shrinking.network import Logic, Network
 from circuitnet.system.deadline import Deadline, OutOfTime
 
 _VECTORS, _NEIGHBOURS, _MOST_LEARNT = 1 << 13, 64, 8

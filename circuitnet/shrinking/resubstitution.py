@@ -40,7 +40,11 @@ class Resubstitution:
             return self.rewire(node)
         if len(network.readers[node]) > _MOST_READERS:
             return False
-        for reader in sorted(network.readers[node], key=network.level.__getitem__):
+        # The readers for which arithmetic has no answer are the likeliest to fail, so they go first.
+        readers = sorted(network.readers[node], key=network.level.__getitem__)
+        if len(readers) > 1:
+            readers.sort(key=lambda each: merged(network.gates[each], node, gate) is not None)
+        for reader in readers:
             if reader not in network.readers[node]:
                 continue  # a change to an earlier reader has removed it
             if not self._do_without(reader, node):
@@ -68,8 +72,16 @@ class Resubstitution:
 
     def dissolve(self, node: int) -> bool:
         """Merge a gate into all of its readers, if arithmetic alone can."""
-        network = self.network
-        return node not in network.shown and network.keep_if(self._merge_into_readers(node))
+        network, before = self.network, self.network.cost
+        if node in network.shown or (self._deferring and network.gates[node].linear):
+            return False
+        return network.keep_if(
+            self._merge_into_readers(node) and network.cost < before + (not self._deferring)
+        )
+
+    def wander(self, node: int) -> bool:
+        """Make the first move that works."""
+        return self.linearise(node) or self.eliminate(node, may_split=True) or self.rewire(node)
 
     def rewire(self, node: int) -> bool:
         """Give a gate other inputs, and where no reader can tell, another function."""
@@ -132,11 +144,15 @@ class Resubstitution:
         return None
 
     def hasten(self, node: int) -> bool:
-        """Move a gate to an earlier layer, by doing without its latest inputs."""
+        """Move a gate that is late to an earlier layer, by doing without its latest inputs."""
         network = self.network
         gate, latest = network.gates[node], network.level_of(network.gates[node]) - 2
         late = [read for read in gate.reads if network.level[read] > latest]
-        if not late or not all(read in network.gates for read in late):
+        if (
+            latest + 2 <= network.due[node]
+            or not late
+            or not all(read in network.gates for read in late)
+        ):
             return False
         new: Gate | None = gate
         for read in late:

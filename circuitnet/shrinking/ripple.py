@@ -14,8 +14,8 @@ from collections import defaultdict
 from itertools import product
 
 from circuitnet.logic.aig import FALSE, Aig, column_of, translate
-from circuitnet.shrinking.abc import Logic
 from circuitnet.shrinking.adders import Adders
+from circuitnet.shrinking.network import Logic
 from circuitnet.shrinking.proofs import Evidence
 from circuitnet.system.deadline import Deadline
 

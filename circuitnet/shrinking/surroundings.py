@@ -7,6 +7,7 @@ the logic's inputs, and what they read are its outputs.
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -19,61 +20,79 @@ from circuitnet.model.indexing import Indices, starts_of
 from circuitnet.model.layering import layers_of
 from circuitnet.model.names import stored_signals
 from circuitnet.model.neuron import Neuron
-from circuitnet.shrinking.gates import Bounds, Gate, gate_of
+from circuitnet.model.values import Array
+from circuitnet.shrinking.gates import Bounds, Gate
 from circuitnet.shrinking.network import Frame, Network, Schedule
 from circuitnet.shrinking.weights import SmallestWeights
 from circuitnet.transforms.rebuilding import GONE, Rebuild, refuse
 
 _RANK = 1 << 32  # levels between one memory or loop and the next: more than any logic has
 
-# Given the logic, the nodes that are its outputs, and its frame: a network, or None to keep it.
-Shrinker = Callable[[Circuit, Indices, Frame], Network | None]
+# Given the logic, the nodes that are its outputs, and its frame, this gives a network.
+Shrinker = Callable[[Circuit, Indices, Frame], Network]
 
 
-def gate_from(neuron: Neuron, literals: list[int]) -> Gate:
-    weights, bias = neuron.integers
-    return gate_of(zip(weights, literals, strict=True), bias)
+def tidied(neuron: Neuron, bounds: Bounds, smallest: SmallestWeights | None) -> Neuron | None:
+    """The neuron, with all its inputs, in small integers within the bounds; or None."""
+    if smallest is None:
+        return neuron
+    reads, (weights, bias) = tuple(range(1, neuron.fan_in + 1)), neuron.integers
+    small = smallest(Gate(reads, weights, bias))
+    by_input = dict(zip(small.reads, small.weights, strict=True))
+    for gate in (
+        Gate(reads, tuple(by_input.get(read, 0) for read in reads), small.bias),
+        Gate(reads, weights, bias),
+    ):
+        if bounds.allow(gate):
+            return Neuron.from_integers(gate.weights, gate.bias)
+    return None
 
 
 class Surroundings(Rebuild):
-    """`build` gives the circuit with its parts dissolved, and its logic as `shrinker` leaves it."""
+    """`build` gives the circuit with its parts dissolved, and its logic as `shrinker` leaves it.
+
+    Without `smallest`, every gate is a NAND. Without `shrinker`, the neurons are only tidied.
+    """
 
     def __init__(
-        self, circuit: Circuit, bounds: Bounds, shrinker: Shrinker, smallest: SmallestWeights | None
+        self,
+        circuit: Circuit,
+        bounds: Bounds,
+        smallest: SmallestWeights | None,
+        shrinker: Shrinker | None = None,
     ) -> None:
-        """Without `smallest`, every gate is a NAND."""
         super().__init__(circuit, flat=True)
         self._bounds, self._shrinker, self._smallest = bounds, shrinker, smallest
 
     def add_looped(self, node: int) -> int:
-        neuron = self._tidied(self.circuit.neuron(node))
-        if self._smallest and not self._bounds.allow(Gate((0,) * neuron.fan_in, *neuron.integers)):
+        neuron = tidied(self.circuit.neuron(node), self._bounds, self._smallest)
+        if neuron is None:
             why = "it is on a loop, where it must stay one neuron; raise the bound"
             refuse(self.circuit, node, "breaks max_weight or max_inputs", why)
         return self.nets.neuron(neuron, self.wires(self.circuit.reads(node)))
 
-    def _tidied(self, neuron: Neuron) -> Neuron:
-        """The neuron with the smallest weights, and all its inputs."""
-        if not self._smallest:
-            return neuron
-        gate = self._smallest(gate_from(neuron, list(range(2, 2 * neuron.fan_in + 2, 2))))
-        weights = dict(zip(gate.reads, gate.weights, strict=True))
-        return Neuron([weights.get(at + 1, 0) for at in range(neuron.fan_in)], gate.bias)
-
     def add_logic(self) -> None:
+        if self._shrinker:
+            self._add_network(self._shrinker)
+        else:
+            table = [tidied(each, self._bounds, self._smallest) for each in self.circuit.neurons]
+            self.circuit = replace(self.circuit, neurons=tuple(filter(None, table)))
+            self.copy_neurons(self.neurons)
+        for name, nodes in stored_signals(self.circuit):
+            self.nets.names.setdefault(name, self.net_of[nodes].tolist())
+
+    def _add_network(self, shrinker: Shrinker) -> None:
         logic, old = self.logic()
         inputs = old[FIRST_INPUT : logic.first_neuron]
         outputs = np.unique(self.needed[self.net_of[self.needed] == GONE])
         place = np.zeros(self.circuit.node_count, np.int32)
         place[old] = np.arange(len(old))
-        network = self._shrinker(logic, place[outputs], self._frame(inputs, outputs))
+        network = shrinker(logic, place[outputs], self._frame(inputs, outputs))
         self.nets.line = 0
         net_of = dict(enumerate([0, *self.net_of[inputs].tolist()]))
         for node in network.in_order():
             net_of[node] = self._add_gate(network.gates[node], net_of)
         self.net_of[outputs] = [net_of[each >> 1] + (each == 1) for each in network.outputs]
-        for name, nodes in stored_signals(self.circuit):
-            self.nets.names.setdefault(name, self.net_of[nodes].tolist())
 
     def _add_gate(self, gate: Gate, net_of: dict[int, int]) -> int:
         if not self._smallest:
@@ -91,7 +110,7 @@ class Surroundings(Rebuild):
         memories = list(enumerate(circuit.read_addresses, circuit.first_memory_bit))
         loops = [(node, circuit.reads(node)) for node in looped]
 
-        def schedule(arrives: np.ndarray, ends: np.ndarray, last: float) -> Schedule:
+        def schedule(arrives: Array, ends: Array, last: float) -> Schedule:
             due = np.full(circuit.node_count, float(last))
             for node, reads in (*memories, *loops):
                 due[reads] = np.minimum(due[reads], ends[node] - 1)

@@ -27,7 +27,7 @@ class SmallestWeights:
     """Call it with a gate. Once the deadline has passed, it solves no new programs."""
 
     def __init__(self, deadline: Deadline) -> None:
-        self._deadline = deadline
+        self.deadline = deadline
         self._known: dict[tuple[tuple[int, ...], int], tuple[tuple[int, ...], int]] = {}
 
     def __call__(self, gate: Gate) -> Gate:
@@ -58,10 +58,10 @@ class SmallestWeights:
         shape = [count + 1 for _, count in kinds]
         if prod(shape) > _MOST_ROWS:
             return weights, bias
-        self._deadline.check()
+        self.deadline.check()
         x = np.indices(shape).reshape(len(shape), -1).T
         y = x @ np.array([weight for weight, _ in kinds]) + bias > 0
-        found = find_hyperplane(x, y, self._deadline, _BRANCHES)
+        found = find_hyperplane(x, y, self.deadline, _BRANCHES)
         if found is None:
             return weights, bias
         new = np.repeat(found.weights, [count for _, count in kinds]).tolist()

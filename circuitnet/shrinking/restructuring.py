@@ -9,19 +9,18 @@ from __future__ import annotations
 from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
 
 from circuitnet.formats import aiger
 from circuitnet.formats.yosys.program import run_yosys
-from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import graph_of
 from circuitnet.model.errors import CircuitError, Source
 from circuitnet.model.flatten import flatten
 from circuitnet.model.nets import Nets
+from circuitnet.shrinking.network import Logic
 from circuitnet.system.child import run_child
 from circuitnet.transforms.nand import add_nands
 
-# A library of NANDs. A larger cell costs the NANDs that it is made of.
+# The library to map NANDs with. ABC needs a buffer and the constants in any library.
 _LIBRARY = """\
 GATE zero 0 y=CONST0;
 GATE one 0 y=CONST1;
@@ -31,13 +30,6 @@ GATE nand 1 y=!(a*b); PIN * INV 1 999 1 0 1 0
 """
 # Yosys starts ABC only if there is a gate to map, and expects that gate back.
 _DECOY = ".model decoy\n.inputs a b\n.outputs y\n.names a b y\n11 1\n.end\n"
-
-
-class Logic(NamedTuple):
-    """A graph, and the literal of each output."""
-
-    aig: Aig
-    outputs: list[int]
 
 
 def restructured(logic: Logic, commands: str, seconds: float) -> Logic:
