@@ -33,6 +33,7 @@ SUITES = [
     "mnist",
     "equivalence",
     "minimizing",
+    "shrinking",
     "tables",
     "grading",
     "scaling",

@@ -137,7 +137,8 @@ class Adders:
 
     def of_xor(self, node: int, cut: Cut) -> Adder:
         """The adder of an XOR gate, with the carry that has the most readers outside the XOR."""
-        aig, carry, flips, most = self.aig, None, (0, 0, 0), 0
+        aig, carry, most = self.aig, None, 0
+        flips: tuple[int, ...] = 0, 0, 0
         inside = dict.fromkeys(cut, 0)
         aig.evaluate_cone(2 * node, inside, 1)
         reads = Counter(side[n] >> 1 for n in inside.keys() - cut for side in (aig.left, aig.right))

@@ -65,7 +65,7 @@ def shrink(
         max_depth: The most layers. If no circuit so shallow is found, that is an error.
         seconds: The time limit. The search ends sooner once it stops finding anything.
         seed: Fixes the random choices.
-        progress: Called now and then with the share of the time used, and the fewest neurons so far.
+        progress: Called often, with the share of the time used and the fewest neurons so far.
 
     Example:
         >>> import circuitnet as cn
@@ -163,7 +163,7 @@ class _Job:
 
 
 def _ands_in(weights: Sequence[int]) -> int:
-    """About how many AND gates a neuron comes to: a few for each bit of a weight, unless it is small."""
+    """About how many AND gates a neuron comes to: if it is wide, a few for each set bit."""
     return len(weights) // 2 if len(weights) < 8 else 4 * sum(map(int.bit_count, weights))
 
 

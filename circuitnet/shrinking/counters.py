@@ -21,11 +21,11 @@ from circuitnet.shrinking.network import Network
 
 def can_count(bounds: Bounds) -> bool:
     """Whether the bounds allow the smallest counter, a full adder."""
-    return bounds.weight >= 3 and bounds.inputs >= 4
+    return bounds.weight >= 2 and bounds.inputs >= 4
 
 
 class Addition:
-    """A sum in the making. `terms[k]` has the literals that are worth 2^k and still to be counted."""
+    """A sum in the making. `terms[k]` has the uncounted literals that are worth 2^k."""
 
     def __init__(self, network: Network, is_shallow: bool = False) -> None:
         self._network, self._is_shallow = network, is_shallow
@@ -50,7 +50,7 @@ class Addition:
             count = 0
             while count < len(waiting):
                 more = total + weight
-                if more > bounds.weight or len(taken) + more.bit_length() > bounds.inputs:
+                if more > max(bounds.weight, 3) or len(taken) + more.bit_length() > bounds.inputs:
                     break
                 taken.append((weight, waiting[count]))
                 total, count = more, count + 1
@@ -90,7 +90,9 @@ def _in_two_layers(network: Network, terms: list[Term], total: int) -> list[int]
 
 
 def by_counters(network: Network, gate: Gate) -> int:
-    """The literal of a gate that breaks the bounds, from counters and a last gate that meets them."""
+    """The literal of a gate. If it breaks the bounds, counters add up some of its terms first."""
+    if network.bounds.allow(gate) or network.bounds.allow(gate.inverted()):
+        return network.add(gate)
     addition, offset = Addition(network), gate.least - 1  # it fires if terms + offset >= 0
     for weight, literal in gate.terms:
         for place in range(abs(weight).bit_length()):

@@ -9,11 +9,13 @@ and Howe, 2009). Simulation can be wrong, so the result needs a proof.
 from __future__ import annotations
 
 from collections import defaultdict
+from random import Random
 
 from circuitnet.logic.aig import translate
 from circuitnet.shrinking.gates import Gate, fires, gate_of
 from circuitnet.shrinking.network import Network
 from circuitnet.shrinking.proofs import Evidence
+from circuitnet.shrinking.windows import window_of
 from circuitnet.system.deadline import Deadline
 
 # A signal that is 1, or 0, under fewer vectors than this too often only seems to equal another.
@@ -32,8 +34,16 @@ def crossed(
     for nodes in [*groups, *([node] for group in groups if len(group) > 1 for node in group)]:
         deadline.check()
         crossing.take(nodes)
-    crossing.network.measure()
-    return crossing.network
+    child = crossing.network
+    child.measure()
+    # A gate that was linear on the donor's signals has to be shown linear on these.
+    for node, gate in list(child.gates.items()):
+        if gate.linear and gate != network.gates.get(node):
+            window = window_of(child, node, gate, (), Random(node))
+            if not (window and window.proves(gate, 0, 0)):
+                child.put(node, gate._replace(linear=False))
+    child.commit()
+    return child
 
 
 def _simulate(network: Network, evidence: Evidence) -> dict[int, int]:

@@ -86,7 +86,8 @@ def peel(
 
 
 def _by_linear_program(on: int, off: int, columns: dict[int, int], ones: int) -> Gate | None:
-    care, distinct = on | off, {}
+    care = on | off
+    distinct: dict[int, int] = {}
     for node, column in list(columns.items())[:_MOST_NODES]:
         distinct.setdefault(min(column & care, ~column & care), node)
     nodes = list(distinct.values())
@@ -104,7 +105,7 @@ def _by_linear_program(on: int, off: int, columns: dict[int, int], ones: int) ->
 
 
 def _is_summable(on: Array, off: Array) -> bool:
-    """Whether, by their even hashes, two rows of one kind add up to the same as two of the other."""
+    """Whether, by their even hashes, two rows of one kind have the sum of two of the other."""
     steps = np.subtract.outer(on, off).ravel()
     # Then two steps from an `off` row to an `on` row cancel. Mark those that go down, and sort.
     marked = np.abs(steps) + (steps < 0)
@@ -125,7 +126,7 @@ def identify_linear(target: int, columns: Mapping[int, int], ones: int) -> Gate 
     This is least squares, by Gaussian elimination on the columns' inner products. It stops as soon
     as the columns so far leave no error.
     """
-    # A whole sum that is 0 or 1 is also the XOR of its terms of odd weight, which is quicker to try.
+    # A sum that is 0 or 1 is also the XOR of its terms of odd weight, which is quicker to try.
     basis, rest = [ones], min(target, target ^ ones)
     for column in columns.values():
         if not rest:

@@ -1,8 +1,9 @@
 """Technology mapping: covering an and-inverter graph with threshold gates.
 
-A cut can be one gate if its truth table is a threshold function. An XOR of two or three nodes counts
-as one gate too: it is their sum less twice their carry, and such a linear gate usually dissolves
-into its readers. Additions that `adders` has recognised are not covered, but become counters.
+A cut can be one gate if its truth table is a threshold function. An XOR of two or three nodes
+counts as one gate too: it is their sum less twice their carry, and such a linear gate usually
+dissolves into its readers. Additions that `adders` has recognised are not covered, but become
+counters.
 """
 
 from __future__ import annotations
@@ -40,7 +41,7 @@ class Mapping:
     ) -> None:
         self._adders, self._aig, self._sums = adders, adders.aig, sums
         self._frame, self._deadline, self._is_shallow = frame, deadline, is_shallow
-        # For each digit, the nodes in its column and the digit below, each with a guess at its delay.
+        # For each digit, the nodes in its column and the digit below, each with a guessed delay.
         self._digits: dict[int, list[tuple[int, int]]] = {}
         for each in sums:
             for terms, digit, below in zip(
@@ -100,7 +101,7 @@ class Mapping:
         return priority_cuts(aig, fanouts, size, choose, known)
 
     def _wide_cuts(self, fanouts: list[int], size: int) -> Iterator[tuple[int, Cut]]:
-        """Cuts of many nodes that are one gate, though their parts may not be, as in comparators."""
+        """Large cuts that are one gate, though their parts may not be, as in comparators."""
         aig, shown = self._aig, {literal >> 1 for literal in self._adders.outputs}
         gates = sum(1 for readers, cut in zip(fanouts, self._cuts, strict=True) if readers and cut)
 

@@ -71,17 +71,30 @@ class Network:
         return len(self.level) - 1
 
     def add(self, gate: Gate) -> int:
-        """While building, the literal for a gate, which is added only if no node will do."""
+        """While building, the literal for a gate, which is added only if no node will do.
+
+        A gate that breaks the bounds is added inverted, or if that is no better, as two-input ANDs.
+        """
         if len(gate.reads) < 2:
             return 2 * sum(gate.reads) + gate.bias
-        if not self.bounds.allow(gate) and self.bounds.allow(opposite := gate.inverted()):
-            return self.add(opposite) ^ 1
+        if not self.bounds.allow(gate):
+            opposite = gate.inverted()
+            return self.add(opposite) ^ 1 if self.bounds.allow(opposite) else self._add_ands(gate)
         if gate not in self._known:
             if (other := self._known.get(gate.inverted())) is not None:
                 return 2 * other + 1
             self._known[gate] = node = self.new_node()
             self._store(node, gate)
         return 2 * self._known[gate]
+
+    def _add_ands(self, gate: Gate) -> int:
+        aig, output = graph_of_weights(gate.weights, gate.bias)
+        literals = [FALSE, *(2 * read for read in gate.reads)]
+        for pair in list(zip(aig.left, aig.right, strict=True))[aig.first_gate :]:
+            literals.append(
+                self.add(gate_of([(1, translate(each, literals)) for each in pair], -1))
+            )
+        return translate(output, literals)
 
     def close(self, outputs: Iterable[int]) -> None:
         """End the building. Each output gets a node that has its value, not the inverse."""
@@ -232,11 +245,11 @@ class Network:
         other.level, other.due = list(self.level), list(self.due)
         return other
 
-    def lower(self, aig: Aig) -> list[int]:
-        """Add the gates to a graph that has the same inputs, and return the outputs' literals."""
+    def lower(self, aig: Aig, wanted: Sequence[int]) -> list[int]:
+        """Add the gates to a graph that has the same inputs, and return some literals there."""
         literals = dict(enumerate([FALSE, *aig.inputs]))
         for node in self.in_order():
             gate = self.gates[node]
             graph, output = graph_of_weights(gate.weights, gate.bias)
             [literals[node]] = aig.include(graph, [literals[read] for read in gate.reads], [output])
-        return [translate(literal, literals) for literal in self.outputs]
+        return [translate(literal, literals) for literal in wanted]

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from random import Random
 
-from circuitnet.analysis.equivalence.candidates import neighbours, random_columns
+from circuitnet.analysis.equivalence.candidates import random_columns
 from circuitnet.analysis.equivalence.combinational.portfolio import decide
 from circuitnet.analysis.equivalence.miter import Differs, Miter
+from circuitnet.engine.runner import Options
 from circuitnet.logic.aig import Aig
 from circuitnet.shrinking.network import Logic, Network
 from circuitnet.system.deadline import Deadline, OutOfTime
@@ -24,19 +25,29 @@ class Evidence:
         self._random = random
         self.columns, self.ones = random_columns(inputs, _VECTORS, random), (1 << _VECTORS) - 1
 
-    def compare(
-        self, first: Logic | Network, second: Logic | Network, deadline: Deadline
-    ) -> bool | None:
-        """True if they are proved equal, False if they differ, and None if time runs out."""
+    def compare(self, first: Logic, second: Logic | Network, deadline: Deadline) -> bool | None:
+        """True if the outputs are proved equal, False if they differ, and None if time runs out."""
         aig = Aig(len(self.columns))
-        ends = [
-            aig.include(each.aig, aig.inputs, each.outputs)
-            if isinstance(each, Logic)
-            else each.lower(aig)
-            for each in (first, second)
+        ours = aig.include(first.aig, aig.inputs, first.outputs)
+        if isinstance(second, Logic):
+            return self._decide(
+                aig, ours, aig.include(second.aig, aig.inputs, second.outputs), deadline
+            )
+        return self._decide(aig, ours, second.lower(aig, second.outputs), deadline)
+
+    def compare_nodes(self, old: Network, new: Network, deadline: Deadline) -> bool | None:
+        """The same, for each node that has another gate in the new network, and so for all."""
+        aig = Aig(len(self.columns))
+        changed = [
+            2 * node for node, gate in new.gates.items() if old.gates.get(node, gate) != gate
         ]
+        return self._decide(aig, old.lower(aig, changed), new.lower(aig, changed), deadline)
+
+    def _decide(
+        self, aig: Aig, ours: list[int], theirs: list[int], deadline: Deadline
+    ) -> bool | None:
         try:
-            decide(Miter(aig, list(zip(*ends, strict=True))), deadline)
+            decide(Miter(aig, list(zip(ours, theirs, strict=True))), deadline, Options(threads=1))
         except Differs as found:
             for vector in found.vectors[:_MOST_LEARNT]:
                 self._learn(vector)
@@ -46,7 +57,10 @@ class Evidence:
         return True
 
     def _learn(self, vector: int) -> None:
-        bits = {place: vector >> place & 1 for place in range(len(self.columns))}
-        more, width = neighbours(bits, _NEIGHBOURS, self._random), self.ones.bit_length()
-        self.columns = [column | more[at] << width for at, column in enumerate(self.columns)]
-        self.ones = (1 << width + _NEIGHBOURS) - 1
+        """Add a vector to the samples, with some that differ from it in one bit."""
+        width, ones = self.ones.bit_length(), (1 << _NEIGHBOURS) - 1
+        more = [ones * (vector >> place & 1) for place in range(len(self.columns))]
+        for sample in range(1, _NEIGHBOURS if more else 0):
+            more[self._random.randrange(len(more))] ^= 1 << sample
+        self.columns = [old | new << width for old, new in zip(self.columns, more, strict=True)]
+        self.ones |= ones << width

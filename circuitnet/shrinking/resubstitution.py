@@ -24,8 +24,8 @@ _SPLITS = 3  # literals that are tried when a gate is split in two
 class Resubstitution:
     """The moves on one network. Each says whether it changed anything.
 
-    With `deferring`, a linear gate stays in the network, and costs nothing. Windows then stay small,
-    and `dissolve` removes such gates afterwards.
+    With `deferring`, a linear gate stays in the network, and costs nothing. Windows then stay
+    small, and `dissolve` removes such gates afterwards.
     """
 
     def __init__(self, network: Network, random: Random, deferring: bool = False) -> None:
@@ -33,14 +33,14 @@ class Resubstitution:
         self._bounds = network.bounds
 
     def eliminate(self, node: int, may_split: bool = False) -> bool:
-        """Remove a gate. With `may_split`, one reader may become two gates, which saves nothing."""
+        """Remove a gate. With `may_split`, one reader may become two, which saves nothing."""
         network = self.network
         gate, before = network.gates[node], network.cost
         if node in network.shown or (gate.linear and self._deferring):
             return self.rewire(node)
         if len(network.readers[node]) > _MOST_READERS:
             return False
-        # The readers for which arithmetic has no answer are the likeliest to fail, so they go first.
+        # Readers for which arithmetic has no answer are the likeliest to fail, so they go first.
         readers = sorted(network.readers[node], key=network.level.__getitem__)
         if len(readers) > 1:
             readers.sort(key=lambda each: merged(network.gates[each], node, gate) is not None)
@@ -60,8 +60,7 @@ class Resubstitution:
         gate = network.gates[node]
         if gate.linear or node in network.shown:
             return False
-        window = window_of(network, node, gate, (), self._random)
-        new = window and self._linear_gate(window, node, ())
+        new = self._linear_gate(node, ())
         if new is None:
             return False
         before = network.cost
@@ -72,12 +71,11 @@ class Resubstitution:
 
     def dissolve(self, node: int) -> bool:
         """Merge a gate into all of its readers, if arithmetic alone can."""
-        network, before = self.network, self.network.cost
+        network = self.network
         if node in network.shown or (self._deferring and network.gates[node].linear):
             return False
-        return network.keep_if(
-            self._merge_into_readers(node) and network.cost < before + (not self._deferring)
-        )
+        most = network.cost - self._deferring  # a linear reader may have to become a real one
+        return network.keep_if(self._merge_into_readers(node) and network.cost <= most)
 
     def wander(self, node: int) -> bool:
         """Make the first move that works."""
@@ -184,8 +182,7 @@ class Resubstitution:
         network = self.network
         gate, new = network.gates[node], None
         if gate.linear and self._deferring and node not in network.shown:
-            window = window_of(network, node, gate, [unwanted], self._random)
-            new = window and self._linear_gate(window, node, [unwanted])
+            new = self._linear_gate(node, [unwanted])
         new = new or self._refit(node, [unwanted], network.latest(node))
         new = new or merged(gate, unwanted, network.gates[unwanted])
         if new is None or not self._bounds.allow(new):
@@ -193,14 +190,19 @@ class Resubstitution:
         network.put(node, new)
         return True
 
-    def _linear_gate(self, window: Window, node: int, unwanted: Collection[int]) -> Gate | None:
-        column, ones = window.column_of(self.network.gates[node]), window.ones
+    def _linear_gate(self, node: int, unwanted: Collection[int]) -> Gate | None:
+        """A linear gate that equals the node's, and reads nothing unwanted."""
+        gate = self.network.gates[node]
+        window = window_of(self.network, node, gate, unwanted, self._random)
+        if window is None:
+            return None
+        column, ones = window.column_of(gate), window.ones
         new = identify_linear(column, window.divisors(unwanted, self.network.latest(node)), ones)
         is_right = new and self._bounds.allow(new) and window.proves(new, column, column ^ ones)
         return new if is_right else None
 
     def _refit(self, node: int, unwanted: Collection[int], latest: float) -> Gate | None:
-        """A gate that can stand for the node's, and reads nothing unwanted or later than `latest`."""
+        """A gate that can stand for the node's, and reads nothing unwanted or too late."""
         core, heads = self._core(self.network.gates[node], unwanted)
         window = window_of(self.network, node, core, unwanted, self._random)
         if window is None:

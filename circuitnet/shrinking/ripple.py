@@ -2,8 +2,9 @@
 
 A fast adder computes its carries by lookahead, or selects between two sums, and an optimiser blurs
 even plain adders. `adders` cannot see those. But their signals still have the values of sums and
-carries, which shows on samples. So this looks for gates that seem to equal the XOR of two nodes near
-them, the majority of an XOR's terms, or the next sum along, and gives them just that structure.
+carries, which shows on samples. So this looks for gates that seem to equal the XOR of two nodes
+near them, the majority of an XOR's terms, or the next sum along, and gives them just that
+structure.
 
 Samples can mislead, so the result needs a proof.
 """

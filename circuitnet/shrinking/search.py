@@ -195,9 +195,9 @@ class Search(ABC):
 
     def _adopt(self, fresh: Network, logic: Logic, source: Logic) -> Network:
         """Hold a new network instead, if it is better and its graph is proved. Return the other."""
-        proved = self._proved or source
+        proved, until = self._proved or source, Deadline(_PROOF_SHARE * self.deadline.left)
         if self._score(fresh) < self._score(self._held) and (
-            logic is source or logic is proved or self._proves(proved, logic)
+            logic is source or logic is proved or self.evidence.compare(proved, logic, until)
         ):
             fresh, self._held, self._proved = self._held, fresh, logic
             self._offer()
@@ -206,9 +206,6 @@ class Search(ABC):
     def _take_parts(self, donor: Network) -> None:
         held, evidence = self._held, self.evidence
         child = crossed(held, donor, evidence, self.deadline, inverting=self.inverts_freely)
-        if self._score(child) < self._score(held) and self._proves(held, child):
+        until = Deadline(_ABC_SHARE * self.deadline.left)
+        if self._score(child) < self._score(held) and evidence.compare_nodes(held, child, until):
             self._held = child
-
-    def _proves(self, first: Logic | Network, second: Logic | Network) -> bool:
-        share = _PROOF_SHARE if isinstance(first, Logic) else _ABC_SHARE
-        return bool(self.evidence.compare(first, second, Deadline(share * self.deadline.left)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from math import inf
 
@@ -14,6 +15,7 @@ from circuitnet.shrinking.network import Logic, Network
 from circuitnet.shrinking.resubstitution import Resubstitution
 from circuitnet.shrinking.ripple import as_ripple_adders
 from circuitnet.shrinking.search import Search, Start
+from circuitnet.system.deadline import Deadline, OutOfTime
 
 _CLEAN = "dc2; resub -K 8 -N 2; dc2; resub -K 10 -N 2 -z; dc2"
 # These two forget the structure altogether, and fail if the decision diagram grows too large.
@@ -40,6 +42,7 @@ _FOR_DEPTH = (
 )
 _NAND_MAPPERS = ("amap", "dch; amap -m", "&get; &dch; &nf -R 1000; &put")
 _CUTS_KEPT = 4  # more find a little more, and take longer
+_RIPPLE_SHARE = 0.2  # of the time that is left, the most for looking for hidden adders
 _ROOMY = 16  # bounds of at least this nearly always let a linear gate dissolve
 
 
@@ -71,7 +74,11 @@ class NeuronSearch(Search):
         return Start(_random_script(self), size, finds_sums, is_timed and random.random() < 0.5)
 
     def shaped(self, logic: Logic, start: Start) -> Logic:
-        return as_ripple_adders(logic, self.evidence, self.deadline) if start.finds_sums else logic
+        if start.finds_sums:
+            with suppress(OutOfTime):
+                until = Deadline(_RIPPLE_SHARE * self.deadline.left)
+                return as_ripple_adders(logic, self.evidence, until)
+        return logic
 
     def network_of(self, logic: Logic, start: Start) -> Network:
         adders = Adders(logic.aig, logic.outputs, self.deadline)

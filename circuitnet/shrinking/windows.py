@@ -1,10 +1,10 @@
 """Windows: a few gates around one node, with a complete truth table for each.
 
 A window starts from some nodes, its *leaves*, which count as free inputs. It grows by replacing a
-leaf with the nodes that it reads, where that adds few leaves (a reconvergence-driven cut). Any other
-gate that reads only the window's nodes joins it too. These nodes are the *divisors*: what a new gate
-for the node may read. See Mishchenko and Brayton, "Scalable logic synthesis using a simple circuit
-structure" (2006).
+leaf with the nodes that it reads, where that adds few leaves (a reconvergence-driven cut). Any
+other gate that reads only the window's nodes joins it too. These nodes are the *divisors*: what a
+new gate for the node may read. See Mishchenko and Brayton, "Scalable logic synthesis using a simple
+circuit structure" (2006).
 
 The tables cover every value of the leaves, so a gate that matches the node on them is proved able
 to replace it. The deeper the window, the more combinations of divisors are seen never to occur.

@@ -20,3 +20,25 @@ def test_two_layer_flattens_an_adder(cli):
 def test_both_shapes_at_once_are_refused(cli):
     assert cli("convert", "xor", "x.cnet", "--nand", "--two-layer").status == 2
     assert not Path("x.cnet").exists()
+
+
+def test_shrink_writes_fewer_neurons_and_says_how_many(cli):
+    done = cli("convert", "adder:9", "a.cnet", "--shrink", "--max-weight", "none")
+    assert (done.status, done.err) == (0, "77 neurons, depth 20 -> 10 neurons, depth 10\n")
+    assert cn.simulate(cn.load("a.cnet"), a=500, b=30) == {"sum": 18, "carry": 1}
+
+
+def test_an_option_of_shrink_is_refused_without_it(cli):
+    done = cli("convert", "xor", "x.cnet", "--max-depth", "2")
+    assert done.status == 2
+    assert "--max-depth needs --shrink" in done.err
+
+
+def test_ctrl_c_while_shrinking_writes_the_best_so_far(cli, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("circuitnet.system.progress.ProgressBar.update", interrupt)
+    done = cli("convert", "multiplier:3", "m.cnet", "--shrink")
+    assert (done.status, "best so far" in done.err) == (130, True)
+    assert cn.simulate(cn.load("m.cnet"), a=7, b=5) == {"product": 35}
