@@ -115,7 +115,7 @@ def compare(work: str, pairs: Sequence[Pair], targets: tuple[float, float] | Non
         yield faster(pair.name, ours[-1].running, theirs[-1].prover, theirs[-1].running)
     for way, field, peers, peer, (mean, least) in (
         ("from Python", "running", theirs, "`cec` or `&cec`", targets or (None, None)),
-        ("from Python", "running", newer, "also `&cec -x` or `-y`", (None, None)),
+        ("from Python, with `&cec -x` and `-y` too", "running", newer, "the fastest", (None, None)),
         ("from the shell", "shell", theirs, "`cec` or `&cec`", (None, None)),
     ):
         own, other = ([getattr(times, field) for times in side] for side in (ours, peers))

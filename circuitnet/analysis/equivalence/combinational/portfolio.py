@@ -44,7 +44,7 @@ def decide(miter: Miter, deadline: Deadline, options: Options = DEFAULT) -> None
         whole.exhaust(deadline)
         return
     deadline.check()
-    miter = reduce_quickly(miter, deadline, max(whole.seconds * _SAT_SHARE, _QUICK * gates))
+    miter = reduce_quickly(miter, deadline, max(whole.seconds * _SAT_SHARE, _BY_SAT * gates))
     spent, attempt = 0.0, 0
     while miter.pairs:
         deadline.check()

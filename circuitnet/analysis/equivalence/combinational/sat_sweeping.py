@@ -267,10 +267,11 @@ def reduce_quickly(miter: Miter, deadline: Deadline, to_waste: float = inf) -> M
     About `to_waste` seconds may go on questions that stay undecided. The sweep counts those instead
     of timing them, so that a busy machine does not cut short one that is going well.
     """
-    rest = QuickSweeper(miter, deadline, to_waste / _UNDECIDED_SECONDS).run()
+    patience = to_waste / _UNDECIDED_SECONDS
+    rest = QuickSweeper(miter, deadline, patience).run()
     if rest.pairs:
-        prover, until = QuickProver(rest.aig), deadline.within(to_waste)
-        rest = prove_pairs(rest, prover, _QUICK_OUTPUT_CONFLICTS, until, patience=1).trimmed()
+        conflicts = int(min(_QUICK_OUTPUT_CONFLICTS, _QUICK_CONFLICTS * (1 + patience)))
+        rest = prove_pairs(rest, QuickProver(rest.aig), conflicts, deadline, patience=1).trimmed()
     return rest
 
 
