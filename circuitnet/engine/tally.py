@@ -129,7 +129,8 @@ class TableCounter:
         self._cofactors = quickest_cofactors(aig, table_places(circuit.inputs), threads)
         self.vectors, self.node_count = self._cofactors.vectors, len(self._cofactors.aig)
         self.source = Generator.counting(self._cofactors.places, ACROSS_COLUMNS)
-        self._counter = CompiledCounter(self._cofactors.aig, 2 * np.arange(self.node_count))
+        literals = 2 * np.arange(self.node_count)
+        self._counter = CompiledCounter(self._cofactors.aig, literals, self._cofactors.places)
 
     def start(self) -> Counting:
         return self._counter.start()

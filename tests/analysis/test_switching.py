@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import circuitnet as cn
+from circuitnet.analysis import switching
 from tests.strategies import circuits, clocked_circuits
 
 names = st.from_regex(r"p[a-z]{1,3}", fullmatch=True)
@@ -44,6 +45,20 @@ def test_counts_hold_across_tasks(monkeypatch, avx512):
         values, row = (products >> bit & 1).astype(bool), rows[f"product[{bit}]"]
         assert table["ones"][row] == np.count_nonzero(values)
         assert table["toggles"][row] == np.count_nonzero(np.diff(values))
+
+
+@pytest.mark.parametrize("work_a_call", [2**33, 3 * 2**20])  # the second ends calls within a span
+@pytest.mark.parametrize("seed", range(3))
+def test_gates_that_high_inputs_hold_still_are_counted_too(monkeypatch, seed, work_a_call):
+    monkeypatch.setattr(switching, "_WORK_A_CALL", work_a_call)
+    rng, net = np.random.default_rng(seed), cn.Netlist("f")
+    bits = [*(x := net.input("x", 18)), *list(x)[15:] * 6]
+    for _ in range(100):
+        gate = [cn.AND, cn.OR, cn.NAND, cn.NOR][rng.integers(4)]
+        bits.append(net.add(gate, *(bits[k] for k in rng.integers(len(bits), size=2))))
+    net.output("y", bits[-50:])
+    circuit = net.build()
+    assert_counts(cn.activity(circuit, "all"), circuit, {"x": np.arange(2**18)})
 
 
 def test_random_vectors_depend_on_the_seed_alone():

@@ -8,7 +8,7 @@ compared with the vectors before it.
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -30,12 +30,11 @@ from circuitnet.engine.native.runtime import (
     aligned,
     shared,
 )
+from circuitnet.engine.native.steady_gates import NUMBERED_ENTRY, Pruner
 from circuitnet.engine.native.transfer import row_step
 from circuitnet.logic.aig import Aig
 from circuitnet.model.values import Array
 
-# An entry on the tape: where two operands and the result are, and -1 for each inverted operand.
-_ENTRY = "[5 x i32]"
 # A gate that directly follows its operand waits for a store; a wider gap keeps more slots alive.
 _GAP = 8
 _X, _Y, _Z = PATTERNS
@@ -45,13 +44,16 @@ _RISES = (~_X & _Y | ~_Y & _Z) & ALL
 
 class _CountArguments(NamedTuple):
     tape: int  # the address of the entries
-    length: int  # how many there are
+    length: int  # the address of their number
     tallies: int  # the address of each entry's running counts
     lasts: int  # the address of each entry's last word, whose top bit is its latest value
 
 
 class GateTape(NamedTuple):
-    """Every node of a graph but the constant, as an entry. The inputs come first."""
+    """Every node of a graph but the constant, as an entry. The inputs come first.
+
+    An entry has where two operands and the result are, and then -1 for each inverted operand.
+    """
 
     entries: Array
     places: Array  # each node's place on the tape, from 1
@@ -84,11 +86,21 @@ def _distinct(pairs: Array) -> list[tuple[int, ...]]:
 
 
 class CompiledCounter:
-    """Counts for each of a graph's `literals`."""
+    """Counts for each of a graph's `literals`.
 
-    def __init__(self, aig: Aig, literals: Array) -> None:
+    `counting` promises that input `i` of every generated vector is bit `counting[i]` of its number,
+    which lets `steady_gates.py` skip some gates.
+    """
+
+    def __init__(self, aig: Aig, literals: Array, counting: Sequence[int] = ()) -> None:
         reads = np.array([aig.left, aig.right]).T
-        self.tape, places, self.slot_count, self.input_offsets = gate_tape(aig.first_gate, reads)
+        tape, places, self.slot_count, self.input_offsets = gate_tape(aig.first_gate, reads)
+        self.tape = np.ascontiguousarray(np.column_stack([tape, np.arange(len(tape))]), np.int32)
+        reads[: aig.first_gate] = 2 * np.arange(aig.first_gate)[:, None]
+        self.reads = (2 * places[reads >> 1] + (reads & 1))[places.argsort()[1:]].astype(
+            np.int32, "C"
+        )
+        self.counting = np.array(counting, np.int64)
         self.entries, self.inverted = places[literals >> 1], literals & 1
         self.processor = Processor.host()
 
@@ -103,10 +115,9 @@ class _Counting:
         # Ones are in the low half of each lane, and rises in the high half. Row 0 is the constant.
         self._lanes = aligned((1 + length) * SLOT_BYTES).view("<u8").reshape(-1, 8)
         self._last = np.zeros(1 + length, np.uint64)
-        arguments = _CountArguments(
-            address(counter.tape), length, address(self._lanes[1:]), address(self._last[1:])
-        )
-        self._step = Step(shared(counter.processor, _count, counter.processor), arguments)
+        self._length = np.array([length], np.int64)
+        tables = counter.tape, counter.reads, counter.counting
+        self._pruner = Pruner(counter.processor, *tables) if len(counter.counting) else None
 
     @property
     def values(self) -> Array:
@@ -115,16 +126,24 @@ class _Counting:
 
     def generated(self, source: Generator, start: int, count: int) -> Array:
         counter = self._counter
-        return self._run(source.step(counter.processor, counter.input_offsets, start), count)
+        fill = source.step(counter.processor, counter.input_offsets, start)
+        if not (pruner := self._pruner) or not pruner.pays:
+            return self._run([fill, self._step(counter.tape, self._length)], count)
+        prune = pruner.step(start, count, self._lanes[1:], self._last[1:])
+        return self._run([fill, prune, self._step(pruner.tape, pruner.length)], count)
 
     def packed(self, words: Array) -> Array:
         fill = row_step(self._counter.processor, words, self._counter.input_offsets, inward=True)
-        return self._run(fill, 64 * words.shape[1])
+        return self._run([fill, self._step(self._counter.tape, self._length)], 64 * words.shape[1])
 
-    def _run(self, fill: Step, vectors: int) -> Array:
+    def _step(self, tape: Array, length: Array) -> Step:
+        processor, arrays = self._counter.processor, (tape, length, self._lanes[1:], self._last[1:])
+        return Step(shared(processor, _count, processor), _CountArguments(*map(address, arrays)))
+
+    def _run(self, steps: list[Step], vectors: int) -> Array:
         before = self._nodes()
         self._lanes[:] = 0
-        self._workspace.run([fill, self._step], vectors)
+        self._workspace.run(steps, vectors)
         totals = np.einsum("ij->i", self._lanes)[self._counter.entries]
         ones, rises = totals.view("<u4").reshape(-1, 2).T.astype(np.int64)
         # Rises and falls alternate, so the falls follow from the rises and the end values.
@@ -139,8 +158,10 @@ class _Counting:
 def _count(processor: Processor) -> StepFunction:
     f = StepFunction("count", _CountArguments._fields)
     tape, tallies, lasts = f.array("tape"), f.array("tallies"), f.array("lasts")
-    with f.loop(0, f.number("length")) as position:
-        values, _ = evaluate_entry(f, f.at(tape, position, _ENTRY))
+    with f.loop(0, f.load("i64", f.array("length"))) as index:
+        entry = f.at(tape, index, NUMBERED_ENTRY)
+        values, _ = evaluate_entry(f, entry)
+        position = f.resize(f.load("i32", entry, 5), "i32", "i64")
         in_time_order = [one_earlier(f, values[-1], f.at(lasts, position, "i64")), *values]
         rises = (_rises(f, processor, in_time_order[k : k + 3]) for k in range(0, COLUMNS, 2))
         add_counts(f, f.at(tallies, position, SLOT), values, rises)
