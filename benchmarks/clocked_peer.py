@@ -11,7 +11,7 @@ from benchmarks.measure import best, program, run
 from circuitnet.logic.aig import Aig
 from circuitnet.logic.lowering import lower
 
-# Beyond the flags for gates, the fastest that were found for picorv32.
+# Beyond the flags for gates. On picorv32, the C++ compiler's -O3 is slower than its -O2.
 RTL_FLAGS = ["--no-timing", "--noassert", "-CFLAGS", "-flto", "-LDFLAGS", "-flto=auto"]
 
 # A cycle is the two calls of eval() that a rising edge needs, and a step is one. Held inputs are
@@ -114,8 +114,13 @@ def from_gates(circuit: cn.Circuit, folder: Path) -> Verilated:
     return Verilated(circuit, folder)
 
 
-def from_rtl(circuit: cn.Circuit, top: str, files: list[Path], folder: Path) -> Verilated:
-    """The Verilog that the circuit was loaded from, whose clock is `clk`."""
+def from_rtl(
+    circuit: cn.Circuit, top: str, files: list[Path], folder: Path, training: np.ndarray
+) -> Verilated:
+    """The Verilog that the circuit was loaded from, whose clock is `clk`.
+
+    It is built twice, for profile-guided optimisation on the inputs `training`.
+    """
     ports, pins = ["input clk"], [".clk(clk)"]
     for direction, widths in ("input", circuit.inputs), ("output", circuit.outputs):
         for n, (name, width) in enumerate(widths.items()):
@@ -123,7 +128,15 @@ def from_rtl(circuit: cn.Circuit, top: str, files: list[Path], folder: Path) -> 
             pins.append(f".{name}({direction[0]}{n})")
     wrapper = f"module top({', '.join(ports)});\n{top} dut({', '.join(pins)});\nendmodule\n"
     (folder / "top.v").write_text(wrapper)
-    return Verilated(circuit, folder, "--top-module", "top", *RTL_FLAGS, *files)
+
+    def built(profile: str) -> Verilated:
+        for old in folder.glob("obj_dir/*.[oa]"):
+            old.unlink()
+        flags = [*RTL_FLAGS, "-CFLAGS", profile, "-LDFLAGS", profile]
+        return Verilated(circuit, folder, "--top-module", "top", *flags, *files)
+
+    built("-fprofile-generate").simulate(training)
+    return built("-fprofile-use")
 
 
 class VerilatedWords(Verilated):

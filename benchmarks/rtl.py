@@ -161,7 +161,7 @@ def _beside_icarus(folder: Path) -> Iterator[Row]:
 def _beside_verilator(folder: Path) -> Iterator[Row]:
     files = [PICORV32, folder / "system.v"]
     system = cn.load(files, top="system")
-    peer = from_rtl(system, "system", files, folder)
+    peer = from_rtl(system, "system", files, folder, np.arange(CYCLES)[None, :, None] >= 4)
     for runs, work, target in (1, "one run", 0.2), (RUNS, f"{RUNS} runs", 5):
         # Each run leaves reset in a different cycle, so they are not in step.
         lead = 4 + runs
