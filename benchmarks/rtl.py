@@ -175,7 +175,8 @@ def _beside_verilator(folder: Path) -> Iterator[Row]:
         outputs = np.array(list(simulator.simulate(resetn=resetn[lead:]).values()))
         assert np.array_equal(outputs[..., sample], expected[:, lead:])
         assert outputs[-1].all(), "every run has stored a result"
-        ours = best(partial(simulator.run, CYCLES // 10)) / (CYCLES // 10 * runs)
+        cycles = CYCLES if runs == 1 else CYCLES // 10
+        ours = best(partial(simulator.run, cycles, resetn=1)) / (cycles * runs)
         yield faster(f"picorv32, {work}, a cycle", ours, "Verilator on the RTL", theirs, target)
 
 
