@@ -224,7 +224,8 @@ class Checker:
             if isinstance(operand, Setting):
                 raise CircuitError(NOT_A_SIGNAL)
             if isinstance(operand, Integer):
-                return Constant(integer(operand.formula, self.sizes), operand.formula[-1] == INVERT)
+                is_mask = operand.formula[-1] in (INVERT, "&", "^", "|")
+                return Constant(integer(operand.formula, self.sizes), is_mask)
             width = self.widths.get(operand.name)
             if width == UNKNOWN_WIDTH or (
                 width is None and operand.stop is None and not operand.is_bit
@@ -342,7 +343,7 @@ def _check_one_target(expression: Expression) -> None:
 
 
 def _is_bit(given: Constant) -> bool:
-    return given.value in (0, 1) or (given.is_inverted and ~given.value in (0, 1))
+    return given.value in (0, 1) or (given.is_mask and ~given.value in (0, 1))
 
 
 def _concatenate(given: list[WidthOrValue]) -> Operation | None:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from math import gcd, log10
+from operator import and_, or_, xor
 
 import numpy as np
 
@@ -148,9 +149,12 @@ def _evaluate(formula: Postfix, sizes: Mapping[str, int]) -> list[_Sum]:
             stack.append(_scale(stack.pop(), -1))
         elif word == INVERT:  # of a number, since the parser has made a gate of any other
             stack.append(_Sum([], ~_whole(stack.pop().constant)))
+        elif word in _BITWISE:  # of numbers too
+            right, left = (_whole(stack.pop().constant) for _ in range(2))
+            stack.append(_Sum([], _BITWISE[word](left, right)))
         elif word in _OPERATIONS:
-            right = stack.pop()
-            stack.append(_OPERATIONS[word](stack.pop(), right))
+            last = stack.pop()
+            stack.append(_OPERATIONS[word](stack.pop(), last))
         elif word[0] != SIZE:
             stack.append(_Sum([], number(word)))
         elif word[1:] in sizes:
@@ -213,6 +217,7 @@ def _bounded(value: Rational) -> Rational:
     return value
 
 
+_BITWISE = {"&": and_, "^": xor, "|": or_}
 _OPERATIONS = {
     "+": _add,
     "-": lambda left, right: _add(left, _scale(right, -1)),

@@ -275,6 +275,8 @@ class _ExpressionParser:
                 operators.append(token)
             elif signals and (chains or token in _GATE_OF):
                 gate = self._join(chains, self._single(postfix, operands), token)
+                if isinstance(gate, Integer):
+                    return list(gate.formula), []
                 if gate is not None:
                     return [SIGNAL], [gate]
                 postfix, operands = [], []
@@ -295,7 +297,12 @@ class _ExpressionParser:
                 return None
             if symbol in chains:
                 inputs = [*chains.pop(symbol), operand]
-                operand = self.add(Operator(inputs, self.line, None, name, ()))
+                formulas = [each.formula for each in inputs if isinstance(each, Integer)]
+                if len(formulas) == len(inputs):  # as a gate, `1 | 0` would be just one bit wide
+                    rest = (word for formula in formulas[1:] for word in (*formula, symbol))
+                    operand = Integer((*formulas[0], *rest))
+                else:
+                    operand = self.add(Operator(inputs, self.line, None, name, ()))
         return operand
 
     def _inverted(self, operand: Operand) -> Operand:

@@ -55,15 +55,16 @@ class Footprint:
 class Constant(NamedTuple):
     """An integer argument, which has no width of its own.
 
-    One that is written as `~12` has the value -13, but fits wherever 12 does.
+    A mask, which is made by `~ & ^ |`, may have any number of leading ones. So `~12` has the value
+    -13, but fits wherever 12 does.
     """
 
     value: int
-    is_inverted: bool = False
+    is_mask: bool = False
 
     def bits(self, width: int, place: str) -> list[int]:
         """Its bits in a place of this width, which an error names if they do not fit."""
-        if self.is_inverted and self.value < 0:
+        if self.is_mask and self.value < 0:
             return [1 - bit for bit in constant(~self.value, width, place)]
         return constant(self.value, width, place)
 

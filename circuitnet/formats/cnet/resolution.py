@@ -99,8 +99,9 @@ class Scope:
         )
         if callee is None and not self.file.incomplete:
             known = [*_builders(), *sorted(_PREDEFINED), *self.used, *self.file.definitions]
-            is_factor = name in caller.inputs and f"; AND is written {name} & (...)"
-            hint = suggest(name, known) or is_factor or ""
+            hint = suggest(name, known)
+            if not hint and name in caller.inputs:
+                hint = f"; AND is written {name} & (...)"
             message = f"there is no gate or circuit named {name!r}{printable(hint)}"
             raise CircuitError(DOT_EXAMPLE if name == "dot" else message)
         if callee is not None and not (isinstance(callee, Definition) and callee.broken):

@@ -58,6 +58,15 @@ def test_operators_make_the_same_gates_as_calls(operators, calls):
     assert write(circuit_of(operators)) == write(circuit_of(calls))
 
 
+@pytest.mark.parametrize(
+    "expression", ["a & (1 | 0)", "a & ~(1 | 2)", "a & (~1 | 0)", "a | 6 & 3 & 7", "(5 ^ ~12) ^ a"]
+)
+def test_operators_between_integers_give_an_integer(expression):
+    circuit = circuit_of(expression, 4)
+    for a in range(16):
+        assert reference(circuit, {"a": a, "b": 0, "c": 0}) == {"y": eval(expression) & 15}
+
+
 def test_one_bit_goes_to_every_bit_of_a_bus():
     circuit = cn.parse("circuit f(s, a[4], b[4]) -> y[4]\ny = ~s & a | s & b")
     assert [reference(circuit, {"s": s, "a": 5, "b": 9})["y"] for s in (0, 1)] == [5, 9]
