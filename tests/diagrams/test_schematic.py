@@ -49,7 +49,8 @@ def texts(diagram):
         ([-2, -2], 3, Symbol("and", True, (False, False))),
         ([-1, -5], 1, Symbol("or", True, (False, False))),
         ([1, -1], 0, Symbol("and", False, (False, True))),
-        ([1, -1, -1], 0, Symbol("or", True, (True, False, False))),
+        ([1, -1, -1], 0, Symbol("and", False, (False, True, True))),
+        ([1, -1, -1], 2, Symbol("or", False, (False, True, True))),
         ([-4], 1, Symbol("buffer", True)),
         ([1, 1, 1], -1, None),  # a majority
         ([1, 1], 1, None),  # always 1

@@ -41,7 +41,11 @@ class Match:
 
 @lru_cache(maxsize=1024)
 def neuron_symbol(neuron: Neuron) -> Symbol | None:
-    """The gate that a neuron computes, in the form that has the fewest bubbles on its inputs."""
+    """The gate that a neuron computes, with a bubble on each input of negative weight.
+
+    So a product term is an AND, as in its expression. Only if every input would have a bubble is
+    the gate a NAND or a NOR instead.
+    """
     weights, bias = neuron.integers
     if isinstance(neuron, Marked) or not weights or not all(weights):
         return None
@@ -54,10 +58,9 @@ def neuron_symbol(neuron: Neuron) -> Symbol | None:
         return Symbol("buffer", negative[0])
     if not is_and and not is_or:
         return None
-    if 2 * sum(negative) <= len(weights):
+    if not all(negative):
         return Symbol("and" if is_and else "or", False, negative)
-    # By De Morgan's laws, it is also the other gate, with every bubble the other way.
-    return Symbol("or" if is_and else "and", True, tuple(not each for each in negative))
+    return Symbol("or" if is_and else "and", True, (False,) * len(weights))
 
 
 def part_match(part: Circuit) -> Match | None:
