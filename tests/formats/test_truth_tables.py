@@ -28,6 +28,7 @@ def read(tmp_path):
         ("x,z,y / 0,X,0 / 1,0,0 / 1,1,1", [0, 0, 0, 1], 0),
         ("\ufeffLamp\r\n\r\na;b;y;why\r\nFALSE;x;no;off\r\nTRUE;x;yes;\r\n", [0, 0, 1, 1], 0),
         ("m,a,b,y / 0,0,0,1 / 1,0,1,0 / 2,1,0,0 / 3,1,1,1", [1, 0, 0, 1], 0),
+        ("n,a,b,y / 1,0,0,0 / 2,0,1,1 / 3,1,0,1 / 4,1,1,0", [0, 1, 1, 0], 0),
     ],
 )
 def test_a_row_lists_every_vector_that_it_matches(read, text, values, unlisted):
@@ -60,6 +61,12 @@ def test_the_inputs_are_the_columns_that_count_through_the_vectors(
     assert ("".join(circuit.inputs), "".join(circuit.outputs)) == (inputs, outputs)
 
 
+def test_a_guess_at_the_inputs_of_an_incomplete_table_is_called_one(read):
+    encoder = "a,b,c,d,p,q / 0,0,0,1,0,0 / 0,0,1,0,0,1 / 0,1,0,0,1,0 / 1,0,0,0,1,1"
+    tables = read(encoder), read(encoder, inputs=["a,b,c,d"]), read(ADDER)
+    assert ["guess" in table.notes[0] for table in tables] == [True, False, False]
+
+
 def test_columns_of_numbers_are_buses(read):
     rows = " / ".join(f"{a},{b},{(a + b) % 4},{(a + b) // 4}" for a in range(4) for b in range(4))
     assert cn.equivalent(read(f"a,b,sum,carry / {rows}").circuit, cn.builders.adder(2))
@@ -69,10 +76,12 @@ def test_columns_of_numbers_are_buses(read):
     ("text", "message"),
     [
         ("a,b,y / 1,x,1 / 0,0,0 / x,1,0", "t.csv:4: .*'y' 0 for a=1, b=1, but line 2 makes it 1"),
-        ("a,b,y / 0,0,1 / 0,1,d / 1,0,0", "t.csv:3: column 'y' must be a whole number"),
+        ("a,b,y / 0,0,1 / 0,1,d / 1,0,0", "t.csv:3: column 'y' is 'd'; .* x for a don't-care"),
+        ("ab,y / 0,0 / 1,1 / 10,1 / 11,0", "t.csv:4: column 'ab' has 10, which could be binary"),
+        ("ab,y / 00,0 / 01,1 / 10,1 / 11,0", "t.csv:2: column 'ab' is 00, which could be binary"),
         ("a,b,y / 0,0,1 / 0,,1 / 1,0,0", "t.csv:3: column 'b' is empty"),
         ("a,b,y / 0,0,1 / 0,1, / 1,0, / 1,1,", "t.csv:3: column 'y' is empty"),
-        ("a,b,y / 0,0,L / 0,1,H / 1,0,H / 1,1,L", "t.csv:2: column 'y' must be a whole number"),
+        ("a,b,y / 0,0,L / 0,1,H / 1,0,H / 1,1,L", "t.csv:2: column 'y' is 'L'; write 0, 1"),
         ("a,y / -1,1 / 1,0", "t.csv:2: .*no negative numbers"),
         ("a,y / 70000,1 / 1,0", "17 bits, but a truth table has at most 16"),
         ("a,a,y / 0,0,1 / 1,1,0", "two columns are named 'a'"),

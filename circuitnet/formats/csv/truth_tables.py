@@ -87,6 +87,8 @@ def read_truth_table(
         else:
             is_open[~is_listed] = False
             notes.append(f"The table lacks {missing}. It lists only ones, so the rest are 0.")
+        if not inputs and len(given + wanted) > 2:
+            notes[0] += " If that guess is wrong, give --inputs and --outputs."
     bits = _add_logic(netlist.nets, list(ports.values()), is_one, is_open)
     add_outputs(netlist.nets, [(n, b, 0) for n, b in zip(output_names, bits, strict=True)], ports)
     return TruthTable(netlist.build(), tuple(notes))
@@ -142,6 +144,12 @@ def _bus(table: Columns, column: Column) -> _Bus:
         with problems.at(int(table.lines[row])):
             cells.append(_cell(text, table.header.delimiter, f"column {column.name!r:.60}"))
     problems.check()
+    if (ten := _bits_without_zeros(texts)) is not None:
+        message = (
+            f"column {column.name!r:.60} has {texts[ten]:.40}, which could be binary or decimal;"
+            " give each bit a column, or start binary values with 0b and write ten as 0xa"
+        )
+        raise table.error(message, int(np.argmax(which == ten)))
     width = max(1, *((ones | max(unknown, 0)).bit_length() for ones, unknown in cells))
     limits.check("result_bytes", width * len(which), f"bits in column {column.name!r}")
     ones, unknown = (
@@ -150,10 +158,24 @@ def _bus(table: Columns, column: Column) -> _Bus:
     return _Bus(column.name, (ones + _X * unknown)[which])
 
 
+def _bits_without_zeros(texts: Sequence[str]) -> int | None:
+    """The place of a cell such as `10`, if all have only the digits 0 and 1.
+
+    A spreadsheet saves 00, 01, 10 and 11 as 0, 1, 10 and 11, and those are not ten and eleven.
+    """
+    digits = [text.strip().removeprefix("'") for text in texts]
+    if not all(re.fullmatch("[01]+", text) or text in UNCHECKED for text in digits):
+        return None
+    return next((at for at, text in enumerate(digits) if len(text) > 1), None)
+
+
 def _cell(text: str, delimiter: str, what: str) -> tuple[int, int]:
     """The bits that are 1, and those that are `x`."""
     if bits := read_partly_known(text, what):
         return bits
+    if not _is_bits(text, delimiter):
+        found = f"is {text!r:.40}" if text.strip() else "is empty"
+        raise CircuitError(f"{what} {found}; write 0, 1, a larger number, or x for a don't-care")
     if (value := read_cell(text, delimiter, what)) is None:
         return 0, -1
     if value < 0:
@@ -162,11 +184,16 @@ def _cell(text: str, delimiter: str, what: str) -> tuple[int, int]:
 
 
 def _without_row_numbers(buses: list[_Bus]) -> list[_Bus]:
-    """Drop a first column of minterm numbers, which the columns after it spell in binary."""
-    if buses and 1 < (width := buses[0].bits.shape[1]) < len(buses) - 1:
-        spelled = np.hstack([bus.bits for bus in buses[width:0:-1]])
-        if np.array_equal(buses[0].bits, spelled):
-            return buses[1:]
+    """Drop a first column that numbers the minterms, from 0 or 1, as the next ones spell them."""
+    if not buses or buses[0].bits.shape[1] > MOST_INPUT_BITS + 1 or _X in buses[0].bits:
+        return buses
+    counted = buses[0].bits @ (1 << np.arange(buses[0].bits.shape[1]))
+    for numbers in counted, counted - 1:
+        if 1 < (width := int(numbers.max()).bit_length()) < len(buses) - 1:
+            spelled = np.hstack([bus.bits for bus in buses[width:0:-1]])
+            is_binary = spelled.shape[1] == width and _X not in spelled
+            if is_binary and np.array_equal(numbers, spelled @ (1 << np.arange(width))):
+                return buses[1:]
     return buses
 
 
