@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -209,30 +209,29 @@ def _by_reference(
         return _Gradebook(_PROOF_COLUMNS, [[each.path] for each in students], grader(work))
 
     students = _some(submissions(paths, files, shared))
-    if len(students) == 1 and (entries := _entries(students[0], reference)):
+    if len(students) > 1 or not os.path.isdir(folder := students[0].path):
+        return book_of(students)
+    names = sorted(filter(is_visible, os.listdir(folder)))
+    entries = submissions((os.path.normpath(os.path.join(folder, n)) for n in names), files, shared)
+    if len(entries) > 1:
         # One folder holds a whole class if at least two of its entries have a circuit that fits.
-        book, first = book_of(submissions(entries, files, shared)), list[Grade]()
-        for grade in book.grades if len(book.labels) > 1 else ():
-            first.append(grade)
-            if sum(bool(each.file) for each in first) == 2:
-                return _Gradebook(book.columns, book.labels, book.grades, first)
-        if len(book.labels) > 1:
-            folder = students[0].path
-            complain(
-                f"note: {folder} is taken for one student's work;"
-                f" for a row for each file or folder in it, give {os.path.join(folder, '*')}"
-            )
+        if not any(_is_named_as(reference, each.path) for each in entries):
+            book, first = book_of(entries), list[Grade]()
+            for grade in book.grades:
+                first.append(grade)
+                if sum(bool(each.file) for each in first) == 2:
+                    return replace(book, first_grades=first)
+        complain(
+            f"note: {folder} is taken for one student's work;"
+            f" for a row for each file or folder in it, give {os.path.join(folder, '*')}"
+        )
     return book_of(students)
 
 
-def _entries(student: Submission, reference: Reference) -> list[str]:
-    """What is in a folder, unless a file with the reference's name shows it to be a student's."""
-    path = student.path
-    names = sorted(filter(is_visible, os.listdir(path))) if os.path.isdir(path) else []
-    entries = [os.path.normpath(os.path.join(path, name)) for name in names]
-    files = (e for e in entries if extension_of(e) in FORMATS and student.bounds.holds(e))
-    stems = {plain(without_gz(file).stem) for file in files}
-    return entries if stems.isdisjoint(map(plain, reference.names)) else []
+def _is_named_as(reference: Reference, path: str) -> bool:
+    """Whether this is a circuit's file with the reference's name, as a student's folder has."""
+    is_named = plain(without_gz(path).stem) in map(plain, reference.names)
+    return is_named and extension_of(path) in FORMATS
 
 
 def _some(students: list[Submission]) -> list[Submission]:
@@ -289,6 +288,9 @@ def _totals(rows: list[dict[str, str]]) -> Iterator[str]:
 
 def _write(path: str, columns: Sequence[str], rows: list[dict[str, str]]) -> None:
     with writing(path) as file:
+        # Excel needs this mark to read UTF-8, and a table in ASCII is better off without it.
+        if not all(cell.isascii() for row in rows for cell in row.values()):
+            file.write("\N{BYTE ORDER MARK}")
         file.write(",".join(columns) + "\n")
         for row in rows:
             cells = (

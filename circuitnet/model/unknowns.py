@@ -13,6 +13,7 @@ Stored pickles name these classes, so they cannot move.
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -99,15 +100,20 @@ def inside_three_state(circuit: Circuit) -> NDArray[np.bool_]:
 
 def without_marks(circuit: Circuit) -> Circuit:
     """The same nodes and parts with plain neurons, so that every unknown value is a real 0."""
+    return replacing_marks(
+        circuit, lambda n: Neuron.from_integers(n.integer_weights, n.integer_bias, n.scale)
+    )
+
+
+def replacing_marks(circuit: Circuit, change: Callable[[Neuron], Neuron]) -> Circuit:
+    """The same nodes and parts, with `change` applied to each marked neuron."""
     if not has_marks(circuit):
         return circuit
     made: dict[Circuit, Circuit] = {}
     for level in filter(has_marks, circuit.hierarchy()):
         kind_of: dict[Neuron, int] = {}
-        plain = (
-            Neuron.from_integers(n.integer_weights, n.integer_bias, n.scale) for n in level.neurons
-        )
-        kinds = np.array([kind_of.setdefault(neuron, len(kind_of)) for neuron in plain], np.int32)
+        new = (change(each) if isinstance(each, Marked) else each for each in level.neurons)
+        kinds = np.array([kind_of.setdefault(neuron, len(kind_of)) for neuron in new], np.int32)
         copies = tuple(replace(g, circuit=made.get(g.circuit, g.circuit)) for g in level.copies)
         made[level] = replace(
             level, neurons=tuple(kind_of), kinds=kinds[level.kinds], copies=copies

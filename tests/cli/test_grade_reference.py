@@ -25,7 +25,7 @@ def grade(cli):
             "grade", *arguments, "--reference", reference, "--csv", "m.csv", "--jobs", "1"
         )
         assert outcome.status != 2, outcome.err
-        with open("m.csv", encoding="utf-8", newline="") as file:
+        with open("m.csv", encoding="utf-8-sig", newline="") as file:
             rows = {Path(row["submission"]).name: row for row in csv.DictReader(file)}
         assert outcome.status == (set(results(rows).values()) != {"pass"})
         return rows
@@ -95,6 +95,18 @@ def test_one_folder_of_helpers_is_one_student(grade):
     helper = "circuit both(a, b) -> y\n y = a & b"
     write({"ada/both.cnet": helper, "ada/top.cnet": 'use "both.cnet"\n' + HALF})
     assert results(grade("ada")) == {"ada": "pass"}
+
+
+def test_a_folder_that_may_be_a_class_is_not_taken_for_one_student_in_silence(cli):
+    write({"half.cnet": HALF, "d/Half.hdl": HDL, "d/bob.cnet": WRONG})
+    assert "one student's work" in cli("grade", "d", "--reference", "half.cnet").err
+
+
+@pytest.mark.parametrize(("name", "start"), [("zoe", b"sub"), ("zoë", b"\xef\xbb\xbfsub")])
+def test_a_gradebook_with_accents_is_marked_as_utf_8_for_excel(grade, name, start):
+    write({f"{name}.cnet": HALF})
+    grade(f"{name}.cnet")
+    assert Path("m.csv").read_bytes().startswith(start)
 
 
 def test_the_teacher_s_own_files_among_the_operands_are_no_students(grade):

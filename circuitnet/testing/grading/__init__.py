@@ -2,5 +2,6 @@
 
 `submissions` says which files are whose. Each row of the gradebook is one of the `jobs`, and `pool`
 runs those in child processes. Against a reference, `search` first finds the student's circuit,
-and `clock_edges` looks inside the cycles of one that has latches.
+and `comparison` judges it. For that, `clock_edges` looks inside the cycles of one that has latches,
+and `starts` allows for another first state.
 """

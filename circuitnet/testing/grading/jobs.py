@@ -10,16 +10,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from circuitnet.analysis.equivalence.api import Verdict, equivalent
 from circuitnet.analysis.equivalence.pairing import Pairing
-from circuitnet.analysis.equivalence.wording import difference
 from circuitnet.formats.api import Settings
-from circuitnet.formats.common.bit_ports import Namer
 from circuitnet.model.circuit import Circuit
-from circuitnet.model.errors import CircuitError, plural
+from circuitnet.model.errors import CircuitError
 from circuitnet.system.confinement import confined
 from circuitnet.system.deadline import Deadline
-from circuitnet.testing.grading.clock_edges import in_steps, stores_only_as_clock_rises
+from circuitnet.testing.grading.comparison import Comparison, Outcome
 from circuitnet.testing.grading.search import Found, Misfit, NothingFound, Wanted, find_circuit
 from circuitnet.testing.grading.submissions import Submission
 from circuitnet.testing.primitives import refusal_of_work
@@ -30,7 +27,6 @@ from circuitnet.transforms.nand import to_nand
 
 # A proof ends by this much of its row's time, so that it can give up before the row is killed.
 _PROOF_SHARE = 0.9
-_EDGE_SECONDS = 5  # after a proof for whole cycles, the most that is spent on what happens inside
 
 
 @dataclass(frozen=True)
@@ -119,6 +115,7 @@ class Reference:
             heading, *problems = (line.strip() for line in str(error).split("\n"))
             words = "; ".join(problems).replace("first circuit", "reference")
             words = re.sub(r"\bthe second(?: circuit)?", "the submission", words)
+            words = words.replace("match by position", "give --match position").replace("?;", "?")
             cause = f"the ports of {circuit.title!r} differ: {words}" if problems else heading
             raise Misfit(cause) from None
         # A proof tries only the inputs that constraints and `values` allow, so only the reference
@@ -165,52 +162,11 @@ class ProofJob:
         notes = [f"note: {note.splitlines()[0]}" for note in found.notes]
         return replace(grade, result=result, reason="; ".join(map(str.strip, [*reasons, *notes])))
 
-    def _judge(self, found: Found, deadline: Deadline) -> tuple[str, list[str]]:
+    def _judge(self, found: Found, deadline: Deadline) -> Outcome:
         if self.only is not None:
             bounds = self.submission.bounds
             if refused := refusal_of_work(found.circuit, self.only, bounds, found.written):
-                return "fail", refused.failures[0].split("\n")[:1]
-        reference, submitted = self.reference.circuit, found.fitted
-        outcome = self._compare(reference, submitted, deadline.left)
-        if outcome[0] != "pass" or not self._edges_may_differ(submitted):
-            return outcome
-        namer = Namer(*(ports for c in (reference, submitted) for ports in (c.inputs, c.outputs)))
-        port = namer.fresh([*reference.clock_names, *submitted.clock_names, "clock"][0])
-        seconds = min(deadline.left, _EDGE_SECONDS)
-        finer = self._compare(in_steps(reference, port), in_steps(submitted, port), seconds)
-        if finer[0] == "fail":
-            return "fail", ["equal over whole cycles, but not between the clock's edges", *finer[1]]
-        note = ["note: proved for whole cycles, but not between the clock's edges"]
-        return "pass", outcome[1] + note * (finer[0] != "pass")
-
-    def _edges_may_differ(self, submitted: Circuit) -> bool:
-        """Only whole cycles count under `--clock`, and under constraints, which hold for those."""
-        reference = self.reference.circuit
-        if reference.row != "cycle" or self.reference.clocks or reference.constraints:
-            return False
-        return not all(map(stores_only_as_clock_rises, (reference, submitted)))
-
-    def _compare(
-        self, reference: Circuit, submitted: Circuit, seconds: float
-    ) -> tuple[str, list[str]]:
-        verdict = Verdict("unknown")
-        if seconds > 0:  # One thread is enough, since other rows keep the other cores busy.
-            verdict = equivalent(reference, submitted, self.reference.match, seconds, threads=1)
-        return _in_words(verdict, reference, submitted)
-
-
-def _in_words(verdict: Verdict, reference: Circuit, submitted: Circuit) -> tuple[str, list[str]]:
-    """The result that a verdict earns, and the reasons for it."""
-    row = reference.row if reference.is_clocked else submitted.row
-    if verdict.status == "different":
-        names = "the reference", "the submission"
-        heading, *lines = difference(verdict, reference, row, names, "dec")
-        # The outputs go before the inputs, which may be too many to show.
-        count = len(verdict.outputs or ()) + bool(verdict.unsettled)
-        when = [heading] if row != "vector" else []
-        return "fail", [*when, *lines[len(lines) - count :], *lines[: len(lines) - count]]
-    if verdict.status == "unknown":
-        so_far = [f"the first {plural(verdict.cycles, row)} cannot differ"] * bool(verdict.cycles)
-        return "undecided", ["no proof and no difference in the time allowed", *so_far]
-    unsettled = f"note: nothing is compared after a {row} that settles in neither circuit"
-    return "pass", [unsettled] if verdict.unsettled else []
+                return Outcome("fail", refused.failures[0].split("\n")[:1])
+        reference = self.reference
+        comparison = Comparison(reference.match, bool(reference.clocks), deadline)
+        return comparison.outcome(reference.circuit, found.fitted)

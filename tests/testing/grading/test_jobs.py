@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 
 import circuitnet as cn
+from circuitnet.analysis.equivalence.api import Verdict
 from circuitnet.formats.verilog import elaboration
 from circuitnet.formats.yosys import program
+from circuitnet.testing.grading import comparison
 from circuitnet.testing.grading.jobs import Grade, ProofJob, Reference
 from circuitnet.testing.grading.submissions import submissions
 from tests.cli.test_scripts import write
@@ -142,7 +144,8 @@ circuit flop(d, clk) -> q
 )
 def test_neither_a_latch_nor_the_other_edge_passes_for_a_flip_flop(reference, files, result):
     graded = grade(files, reference)
-    assert (graded.result, "clock's edges" in graded.reason) == (result, result == "fail")
+    is_inside = "clock's edges" in graded.reason or "while the clock is 1" in graded.reason
+    assert (graded.result, is_inside) == (result, result == "fail")
 
 
 def test_a_wrong_counter_is_shown_wrong_by_inputs_that_can_be_replayed():
@@ -357,3 +360,78 @@ def test_a_pipe_is_refused_instead_of_waited_for():
     Path("ada").mkdir()
     os.mkfifo("ada/half.cnet")
     assert "it is not a file" in grade({}).reason
+
+
+MACHINE = """module seen(input clk, %s, x, output z); reg [2:0] s;
+    always @(%s) if (%s) s <= %s; else s <= %s; assign z = %s; endmodule"""
+SHIFTING = 0, "{s[0], x}", "s == 3"
+ONE_HOT = 1, "{x & (s[1] | s[2]), x & s[0], ~x & |s}", "s[2]"
+
+
+HIGH = "rst", "posedge clk", "rst"
+LOW = "Reset_n", "posedge clk or negedge Reset_n", "!Reset_n"
+
+
+@pytest.mark.parametrize(
+    ("reset", "machine", "result", "reason"),
+    [
+        (HIGH, ONE_HOT, "pass", "note: equal only after a cycle with rst=1"),
+        (LOW, ONE_HOT, "pass", "note: equal only after a cycle with Reset_n=0"),
+        (HIGH, (2, *ONE_HOT[1:]), "fail", "after a cycle with rst=1; different"),
+        (LOW, (0, *ONE_HOT[1:]), "fail", "different"),
+    ],
+)
+def test_a_state_machine_may_have_any_encoding_once_it_is_reset(reset, machine, result, reason):
+    graded = grade({"x.v": MACHINE % (*reset, *machine)}, MACHINE % (*reset, *SHIFTING))
+    assert (graded.result, graded.reason[: len(reason)]) == (result, reason)
+
+
+def test_a_start_that_is_not_the_reset_state_is_part_of_the_assignment():
+    text = "circuit flag(rst, x) -> q\nq = dff((q ^ x) & ~rst, init=%s)"
+    results = [grade({"x.cnet": text % 0}, text % start).result for start in (1, "_")]
+    assert results == ["fail", "pass"]
+
+
+def test_flip_flops_of_gates_are_reset_too():
+    reference = "circuit flop(d, clr) -> q\nq = dff(d & ~clr)"
+    text = OF_GATES.replace("(d, clk)", "(d, clr, clk)") % "~gated(gated(~d | clr, ~clk), clk)"
+    assert grade({"x.cnet": text}, reference).reason == "note: equal only after a cycle with clr=1"
+
+
+def test_the_gates_of_a_latch_may_come_in_either_order():
+    head, gates = "circuit sr(s, r) -> q, qn\nfeedback\n", ["q = ~(r | qn)\n", "qn = ~(s | q)\n"]
+    reference, swapped = head + "".join(gates), head + "".join(gates[::-1])
+    assert grade({"x.cnet": swapped}, reference).result == "pass"
+    assert grade({"x.cnet": swapped.replace("|", "&")}, reference).result == "fail"
+
+
+@pytest.mark.parametrize(
+    ("reference", "answer", "result"),
+    [
+        ("tristate(a, b)", "a & b", "fail"),
+        ("tristate(a, b)", "tristate(a & b, b)", "pass"),
+        ("a & b", "tristate(a, b)", "fail"),
+        ("a & b", "mux(b, unknown(), a)", "fail"),
+        ("a & b", "a & b | undriven()", "fail"),
+        ("a & b", "mux(b & ~b, a & b, unknown())", "pass"),
+        ("a & b", "tristate(a, b)\ny = tristate(0, ~b)", "pass"),
+        ("a & b | undriven()", "a & b", "pass"),
+        ("undriven()", "undriven()", "pass"),
+        ("mux(b, unknown(), a)", "tristate(a, b)", "pass"),
+    ],
+)
+def test_a_floating_or_unknown_output_is_not_a_zero(reference, answer, result):
+    head = "circuit f(a, b) -> y\ny = "
+    graded = grade({"x.cnet": head + answer}, head + reference)
+    assert (graded.result, "x and z" in graded.reason) == (result, result == "fail")
+
+
+@pytest.mark.parametrize(("seconds", "result"), [(20, "pass"), (2, "undecided")])
+def test_no_pass_is_given_without_time_to_look_between_the_edges(seconds, result, monkeypatch):
+    def only_cycles(a, b, *options, **more):
+        return cn.equivalent(a, b, *options, **more) if a.row == "cycle" else Verdict("unknown")
+
+    monkeypatch.setattr(comparison, "equivalent", only_cycles)
+    files = {"x.cnet": OF_GATES % "latch(latch(d, ~clk), clk)"}
+    graded = grade(files, "circuit flop(d) -> q\nq = dff(d)", seconds=seconds)
+    assert (graded.result, "whole cycles" in graded.reason) == (result, True)
