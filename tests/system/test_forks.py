@@ -41,7 +41,7 @@ sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
     [
         "simulation/simulator.py:<module>",
         "llvmlite/binding/__init__.py:<module>",
-        "simulation/simulator.py:_state",
+        "engine/state.py:addresses",
         "engine/native/llvm.py:_parse",
     ],
 )
