@@ -17,7 +17,7 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.encodings import Encoding
 from circuitnet.model.errors import CircuitError
 from circuitnet.model.values import is_masked_array, on_gpu
-from circuitnet.simulation.partial import Partial
+from circuitnet.simulation.partial import Partial, as_objects
 
 _ROWS = 4096  # copied from each column at a time, so that the next finds those rows in cache
 
@@ -70,6 +70,8 @@ def _codes(encoding: Encoding, value: Any, width: int, what: str, unknowns: bool
         raise CircuitError(f"{what} has values, so it takes a numpy array, not one on the GPU")
     if not unknowns or np.isscalar(value):
         return encoding.encode(value, width, what)
+    if isinstance(value, list | tuple):
+        value = as_objects(value)
     array: Any = np.ma.asarray(value, None if hasattr(value, "dtype") else object)
     data, unknown = np.ma.getdata(array), np.ma.getmaskarray(array)
     if data.dtype == object:

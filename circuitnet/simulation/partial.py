@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from circuitnet.model.bit_arrays import is_bit_array, with_bit_arrays
-from circuitnet.model.values import is_masked_array, whole
+from circuitnet.model.values import Array, is_masked_array, whole
 
 
 class Partial(NamedTuple):
@@ -58,10 +58,8 @@ def as_partial(value: Any, width: int, what: str, clear: bool = True) -> Partial
         return Partial(0, (1 << width) - 1)
     if isinstance(value, list | tuple):
         types = _types_in(value)
-        if any(issubclass(kind, np.ma.MaskedArray) for kind in types):
-            value = np.ma.array(value, object)  # which takes ten times as long as a plain array
-        elif NoneType in types:
-            value = np.array(value, object)
+        if NoneType in types or _any_masked(types):
+            value = as_objects(value)
     if isinstance(value, np.ndarray) and value.dtype == object:
         value = np.ma.masked_where(np.equal(np.ma.getdata(value), np.array(None)), value)
     if not is_masked_array(value):
@@ -82,6 +80,15 @@ def masked(value: Partial, width: int = 0) -> Any:
     if isinstance(values, int):
         return None if unknown else values
     return np.ma.MaskedArray(values, unknown.view(bool) if width == 1 else unknown != 0)
+
+
+def as_objects(items: list[Any] | tuple[Any, ...]) -> Array:
+    """A list as an array. It is masked only if an item is, since that takes ten times as long."""
+    return np.ma.array(items, object) if _any_masked(_types_in(items)) else np.array(items, object)
+
+
+def _any_masked(types: set[type]) -> bool:
+    return any(issubclass(kind, np.ma.MaskedArray) for kind in types)
 
 
 def _types_in(items: list[Any] | tuple[Any, ...]) -> set[type]:

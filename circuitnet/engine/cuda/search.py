@@ -17,7 +17,7 @@ from circuitnet.logic.aig import Aig
 from circuitnet.logic.truth_tables import counting
 
 _INPUTS_IN_A_WORD = 5  # these vary among a thread's 32 vectors, and the others between threads
-_NONE = 2**64 - 1
+_NONE = 2**63 - 1  # beyond every vector
 
 
 class CudaSearch:

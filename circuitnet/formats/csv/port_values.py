@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from circuitnet.formats.csv.cells import UNCHECKED, as_label, is_missing, read_integer
 from circuitnet.formats.csv.decimals import Marks, cell_array, combined, distinct, read_decimals
-from circuitnet.formats.csv.reader import TableReader
 from circuitnet.model.encodings import BadValue, Encoding, Listed, Steps, label_for
 from circuitnet.model.errors import CircuitError, Problems
 from circuitnet.model.values import Array, unsigned_type
+
+if TYPE_CHECKING:  # A value on the command line needs no reader of tables.
+    from circuitnet.formats.csv.reader import TableReader
 
 
 def is_read_as_text(encoding: Encoding | None) -> bool:
