@@ -20,7 +20,7 @@ CLICKS = {
     "open the CPU": '#stage [aria-label^="part CPU"]',
     "trace a port": '#stage [aria-label^="output outM"]',
     "open the ALU": '#stage [aria-label^="part ALU"]',
-    "open a stack": '#stage [aria-label^="part Xor"]',
+    "open a stack": '#stage [aria-label^="part Xor" i]',
     "next copy": "#next-copy",
     "Memory": "#show-memory",
     "Timing": "#show-timing",
@@ -51,20 +51,31 @@ def rows() -> Iterator[Row]:
             tab = browser.new_page(viewport={"width": 1280, "height": 800}, offline=True)
             tab.goto(path.as_uri())
             tab.wait_for_selector("body[aria-busy=false]")
-            times = _answer_times(tab)
-            slowest = max(times, key=times.get)
-            work = f"{style}: the slowest of {len(times)} kinds of click, {slowest}"
-            yield within(work, times[slowest], "allowed", MOST_SECONDS, 1)
-            yield within(f"{style}: Clock", times["Clock"], "allowed", MOST_SECONDS, 1)
+            waits, work = _answer_times(tab)
+            for what, times, target in (("wait", waits, 1), ("main thread's work", work, None)):
+                slowest = max(times, key=times.get)
+                label = f"{style}: the longest {what} of {len(times)} kinds of click, {slowest}"
+                yield within(label, times[slowest], "allowed", MOST_SECONDS, target)
             tab.close()
 
 
-def _answer_times(tab: Page) -> dict[str, float]:
-    """The median time for each kind of click."""
+def _answer_times(tab: Page) -> tuple[dict[str, float], ...]:
+    """For each kind of click, the median time on the wall, and on the processor."""
+    session = tab.context.new_cdp_session(tab)
+    session.send("Performance.enable", {"timeDomain": "threadTicks"})
+
+    def worked() -> float:
+        metrics = session.send("Performance.getMetrics")["metrics"]
+        return next(each["value"] for each in metrics if each["name"] == "TaskDuration")
+
     tab.evaluate(WATCH)
-    times: dict[str, list[float]] = {name: [] for name in CLICKS}
+    waits, work = ({name: [] for name in CLICKS} for _ in range(2))
     for _ in range(ROUNDS):
         for name, selector in CLICKS.items():
-            tab.click(selector)
-            times[name].append(tab.evaluate("answer"))
-    return {name: median(each) for name, each in times.items()}
+            tab.hover(selector)
+            before = worked()
+            tab.mouse.down()
+            tab.mouse.up()
+            waits[name].append(tab.evaluate("answer"))
+            work[name].append(worked() - before)
+    return tuple({name: median(each) for name, each in times.items()} for times in (waits, work))
