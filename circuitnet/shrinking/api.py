@@ -31,10 +31,11 @@ from circuitnet.transforms.nand import to_nand
 Progress = Callable[[float, int], object]
 
 _SEARCH_SHARE = 0.88  # of the time; the rest is for the weights and the last check
-_PUTTING_BACK = 1.5
+_PUTTING_BACK = 1.5  # the time to put the result back, over that to take the logic out
+_LONGEST = 10**6  # seconds; a child process cannot be given a much longer limit
 _AFTER_CTRL_C = 2.0  # seconds for the weights and the last check
 # A graph that is larger, for the time that is left, is not worth making to search or to check.
-_ANDS_A_SECOND, _ANDS_CHECKED_A_SECOND = 10_000, 40_000
+_ANDS_A_SECOND, _ANDS_CHECKED_A_SECOND = 4000, 40_000
 
 
 class Interrupted(CircuitWarning):
@@ -72,7 +73,7 @@ def shrink(
         >>> cn.shrink(cn.example("full_adder"))
         <Circuit full_adder(a, b, cin) -> sum, cout: 2 neurons, depth 2>
     """
-    deadline = Deadline(positive_number(seconds, "seconds"))
+    deadline = Deadline(min(positive_number(seconds, "seconds"), _LONGEST))
     if into not in ("neurons", "nands"):
         raise CircuitError(f'into is "neurons" or "nands", not {into!r:.60}')
     limits = [
@@ -131,7 +132,6 @@ class _Job:
             first = transcribed(circuit, outputs, frame, smallest)
             if size <= _ANDS_A_SECOND * max(deadline.left, 1):
                 logic = Logic(*graph_of(circuit, outputs))
-        # Putting the result back takes about as long as taking the logic out did.
         putting_back = _PUTTING_BACK * (seconds - deadline.left)
         until = Deadline(_SEARCH_SHARE * deadline.left - putting_back)
         search = (NeuronSearch if smallest else NandSearch)(frame, until, self._seed, self._tick)

@@ -137,6 +137,15 @@ class Network:
         self.commit()
         self.measure()
 
+    def bypass_buffers(self) -> None:
+        """An output whose gate is a constant, or only copies a node, shows that instead."""
+        outputs = list(self.outputs)
+        for at, literal in enumerate(outputs):
+            while (gate := self.gates.get(literal >> 1)) and gate.weights in ((), (1,)):
+                outputs[at] = literal = 2 * sum(gate.reads) + gate.bias
+        if outputs != self.outputs:
+            self.show(outputs)
+
     def put(self, node: int, gate: Gate) -> None:
         """Give a node a new gate, and remove what only the old one needed."""
         old = self.gates.get(node)

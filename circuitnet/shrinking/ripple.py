@@ -50,6 +50,9 @@ class _Guesses:
         for node in self._gates:
             if self._is_common(self._columns[node]):
                 self._alike[self._key(self._columns[node])].append(node)
+        self._few = {key & _FEW for key in self._alike}
+        self._pairs: list[tuple[int, ...]] = []  # each XOR of two nodes, and those
+        self._settled: set[int] = set()  # gates that are a full adder's already
         self.instead: dict[int, int] = {}
 
     def _key(self, column: int) -> int:
@@ -78,6 +81,7 @@ class _Guesses:
                 )
 
     def find_xors(self) -> None:
+        """Replace each OR of two ANDs that seems to be an XOR of nodes near it."""
         aig, columns = self._aig, self._columns
         for node in self._gates:
             if aig.left[node] & aig.right[node] & 1 and node not in self._adders.by_total:
@@ -98,12 +102,12 @@ class _Guesses:
                         break
 
     def find_carries(self) -> None:
+        """Give each XOR of three nodes its carry, and follow up carries that no adder reads."""
         adders = self._adders
         xors = {node: cuts for node, cuts in adders.small_cuts.items() if node in adders.by_total}
         self._pairs = [
             (node, *sorted(cut)) for node, cuts in xors.items() for cut in cuts if len(cut) == 2
         ]
-        self._few = {key & _FEW for key in self._alike}
         added = {leaf for cuts in xors.values() for cut in cuts for leaf in cut}
         full = [each for each in adders.by_total.values() if each.carry and min(each.terms) > 1]
         self._settled = {node for each in full for node in (each.total >> 1, each.carry_node)}
@@ -135,6 +139,7 @@ class _Guesses:
         """Add full adders after a carry, for as long as their sums seem to be in the graph."""
         pending = [carry]
         for carry in pending:
+            self._deadline.check()
             few = self._column(carry) & _FEW
             for xor, a, b in self._pairs:
                 guess = self._columns[xor] & _FEW ^ few

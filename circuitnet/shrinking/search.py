@@ -15,6 +15,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from math import inf
 from random import Random
@@ -34,8 +35,10 @@ _ABC_SHARE, _PROOF_SHARE = 0.15, 0.4  # of the time that is left, the most for o
 _RESTART = 5  # rounds for which the structure drifts, before it starts again
 _MOST_IDLE = 40  # rounds without a gain, after which even a large circuit is left alone
 _BLOATED = 3  # a graph that ABC has made so many times larger is not worth mapping
-_CLOSE = 1.08
-_HOPELESS = 1.15  # a new network that is so much larger than the best was is not worth improving
+_FOR_DEPTH = 5000  # gates that it may have besides, while no network is shallow enough
+# A new network is improved unless it is so much larger than the best opening was, and it wanders if
+# it is then so close to the network in hand.
+_HOPELESS, _CLOSE = 1.15, 1.08
 
 
 class Start(NamedTuple):
@@ -45,6 +48,18 @@ class Start(NamedTuple):
     cut_size: int = 8
     finds_sums: bool = True
     is_shallow: bool = False  # whether the sums' counters have two layers
+
+
+class _Ticking(Deadline):
+    """A deadline that reports progress whenever it is checked."""
+
+    def __init__(self, seconds: float, report: Callable[[], None]) -> None:
+        super().__init__(seconds)
+        self._report = report
+
+    def check(self) -> None:
+        self._report()
+        super().check()
 
 
 class Search(ABC):
@@ -69,7 +84,8 @@ class Search(ABC):
         """The first starts to try, the likeliest first."""
 
     @abstractmethod
-    def random_start(self) -> Start: ...
+    def random_start(self) -> Start:
+        """The start for one round."""
 
     def shaped(self, logic: Logic, start: Start) -> Logic:
         """What ABC gave, in the form to make a network of. It may be wrong."""
@@ -78,6 +94,10 @@ class Search(ABC):
     @abstractmethod
     def network_of(self, logic: Logic, start: Start) -> Network:
         """A network for a graph, with no more work than it takes to tell how good it is."""
+
+    @abstractmethod
+    def simplify(self, network: Network) -> None:
+        """Make the quickest of the moves that save gates."""
 
     @abstractmethod
     def descend(self, network: Network) -> None:
@@ -97,25 +117,27 @@ class Search(ABC):
 
     def run(self, first: Network, source: Logic | None) -> None:
         """Improve on a proved network, with others made from `source` if that is given."""
-        self._held, self._proved, whole = first, source, self.deadline
+        self._held, self._proved, seconds = first, source, self.deadline.left
         self._offer()
-        stages = (self._open, _OPENING), (self._rounds, _ROUNDS), (self._polish, 1)
-        ends = [Deadline(share * whole.left) for _, share in stages]
-        # An opening that has begun may run on, since nothing else could use its work.
-        for (stage, _), end, limit in zip(stages, ends, [ends[1], *ends[1:]], strict=True):
-            self.deadline = limit
-            if self._is_least():
-                return
+        # No opening begins after its share of the time, but one that has begun may run on.
+        opening = partial(self._open, source, Deadline(_OPENING * seconds))
+        early, late = (_Ticking(share * seconds, self._report) for share in (_ROUNDS, 1))
+        rounds = partial(self._rounds, source)
+        for stage, deadline in (opening, early), (rounds, early), (self._polish, late):
+            self.deadline = deadline
             with suppress(OutOfTime):
-                stage(source, end)
+                deadline.check()
+                stage()
             self._held.undo()
             self._offer()
+
+    def _report(self) -> None:
+        self._tick(self.best_score[1])
 
     def sweep(self, network: Network, move: Callable[[int], object]) -> None:
         """Try a move on each gate, from the inputs to the outputs."""
         for done, node in enumerate(network.in_order(), 1):
             self.deadline.check()
-            self._tick(self.best_score[1])
             if node in network.gates:
                 move(node)
             if self.frame.bounds.depth < inf and done % (1 + len(network.gates) // 16) == 0:
@@ -123,22 +145,28 @@ class Search(ABC):
         network.measure()
 
     def _open(self, source: Logic | None, end: Deadline) -> None:
+        self.simplify(self._held)
+        self._offer()
         for start in self.openings():
             if source is None or end.passed or self._is_least():
                 return
-            if logic := self._restructured(source, start):
+            logic = self._restructured(source, start) if start.script else source
+            if logic:
                 logic = self.shaped(logic, start) if start.script else logic
                 self._adopt(self.network_of(logic, start), logic, source)
 
-    def _rounds(self, source: Logic | None, end: Deadline) -> None:
+    def _rounds(self, source: Logic | None) -> None:
+        if self._is_least():
+            return
         logic, idle, usual = source, 0, self._held.cost
         self.descend(self._held)
         for turn in count():
             before, start = self.best_score, self.random_start()
             if turn % _RESTART == 0:
                 logic = self.random.choice([source, self._proved])
-            if source and logic and (changed := self._restructured(logic, start)):
-                logic, shaped = changed, self.shaped(changed, start)
+            if source and logic:
+                logic = self._restructured(logic, start) or logic
+                shaped = self.shaped(logic, start)
                 donor = self.network_of(shaped, start)
                 if donor.cost <= _HOPELESS * usual + 3 or before[0]:
                     self.descend(donor)
@@ -153,10 +181,10 @@ class Search(ABC):
             self._offer()
             idle = 0 if self.best_score < before else idle + 1
             patience = min(2 + self.best_score[1] // 2, _MOST_IDLE) if source else 0
-            if (idle > patience and not (before[0] and idle < _MOST_IDLE)) or self._is_least():
+            if idle > (_MOST_IDLE if source and before[0] else patience) or self._is_least():
                 return
 
-    def _polish(self, source: Logic | None, end: Deadline) -> None:
+    def _polish(self) -> None:
         assert self.best
         self._held, before = self.best.copy(), None
         while before != self.best_score:
@@ -182,16 +210,14 @@ class Search(ABC):
 
     def _restructured(self, logic: Logic, start: Start) -> Logic | None:
         """The graph for a start, or None if ABC cannot give a useful one in time."""
-        if not start.script:
-            return logic
         if start.script not in self._failed:
             with suppress(CircuitError):
                 made = restructured(logic, start.script, _ABC_SHARE * self.deadline.left)
-                is_late = self.best_score[0] > 0
-                if made.aig.gate_count <= _BLOATED * logic.aig.gate_count + 5000 * is_late:
+                spare = _FOR_DEPTH if self.best_score[0] else 0
+                if made.aig.gate_count <= _BLOATED * logic.aig.gate_count + spare:
                     return made
             self._failed.add(start.script)
-        return logic if start.script in self._failed and self.random.random() < 0.3 else None
+        return None
 
     def _adopt(self, fresh: Network, logic: Logic, source: Logic) -> Network:
         """Hold a new network instead, if it is better and its graph is proved. Return the other."""

@@ -90,8 +90,11 @@ class NeuronSearch(Search):
         self.sweep(network, moves.linearise)
         self.sweep(network, lambda node: network.gates[node].linear or moves.dissolve(node))
         self.sweep(network, moves.compare_words)
-        self.sweep(network, moves.dissolve)
+        self.simplify(network)
         return network
+
+    def simplify(self, network: Network) -> None:
+        self.sweep(network, self._moves(network).dissolve)
 
     def descend(self, network: Network) -> None:
         self._hasten(network)
@@ -103,6 +106,7 @@ class NeuronSearch(Search):
 
     def finished(self, network: Network) -> Network:
         network = network.copy()
+        network.bypass_buffers()
         moves = Resubstitution(network, self.random)
         for node in network.in_order():
             if node in network.gates and network.gates[node].linear and not moves.dissolve(node):
@@ -141,6 +145,9 @@ class NandSearch(Search):
 
     def network_of(self, logic: Logic, start: Start) -> Network:
         return as_nands(logic, self.frame)
+
+    def simplify(self, network: Network) -> None:
+        """Nothing: hashing the graph has done what is quick."""
 
     def descend(self, network: Network) -> None:
         for _ in range(3):
