@@ -52,7 +52,7 @@ GATE buffer 0 y=a; PIN * NONINV 1 999 1 0 1 0
 GATE not 1 y=!a; PIN * INV 1 999 1 0 1 0
 GATE nand 1 y=!(a*b); PIN * INV 1 999 1 0 1 0
 """
-CEC_SECONDS = 20
+CHECK_SECONDS = 30
 
 
 class Result(NamedTuple):
@@ -82,18 +82,16 @@ def shrunk(source: Path | str, **options: Any) -> Result:
 
 
 def checked(source: cn.Circuit, small: cn.Circuit) -> str:
-    """What `cec` says. Where it runs out of time, few enough inputs are all tried instead."""
+    """What `cec` says. Where it runs out of time, `equivalent` has a turn."""
     with TemporaryDirectory() as folder, suppress(subprocess.TimeoutExpired):
         cn.save(source, Path(folder, "a.aig"))
         cn.save(small, Path(folder, "b.aig"))
         command = [program("berkeley-abc", "abc", "yosys-abc"), "-c", "cec -n a.aig b.aig"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, timeout=CEC_SECONDS)
+        done = subprocess.run(command, cwd=folder, capture_output=True, timeout=CHECK_SECONDS)
         if b"are equivalent" in done.stdout:
             return "`cec` confirms"
         assert b"undecided" in done.stdout.lower(), done.stdout
-    if sum(source.inputs.values()) > 32:
-        return "`cec` UNDECIDED"
-    verdict = cn.equivalent(source, small, threads=1)
+    verdict = cn.equivalent(source, small, timeout=CHECK_SECONDS, threads=1)
     assert verdict.status != "different"
     return f"`cec` UNDECIDED, `equiv` {verdict.status}"
 
