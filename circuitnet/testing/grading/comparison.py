@@ -20,7 +20,7 @@ from circuitnet.model.neuron import Neuron
 from circuitnet.model.unknowns import DONT_CARE, THREE_STATE, UNDRIVEN, has_marks, replacing_marks
 from circuitnet.system.deadline import Deadline
 from circuitnet.testing.grading.clock_edges import in_steps, stores_only_as_clock_rises
-from circuitnet.testing.grading.starts import after_reset, reset_of, with_ties_reversed
+from circuitnet.testing.grading.starts import after_reset, reset_of, with_other_ties
 
 _SEARCH_SECONDS = 5  # after a proof, the most that is spent on each fault that it cannot show
 _ONE = Neuron([], 1)
@@ -55,10 +55,9 @@ class Comparison:
             outcome = self._as_they_start(*pair)
             when = f"after a {reference.row} with {reset[0]}={reset[1]}"
             return outcome.after(f"note: equal only {when}" if outcome.result == "pass" else when)
-        if reference.has_loops and submitted.has_loops:
-            other = self._as_they_start(with_ties_reversed(reference), submitted)
-            if other.result == "pass":
-                return other.after("note: a race between gates ends the other way")
+        for pair in with_other_ties(reference, submitted):
+            if (other := self._as_they_start(*pair)).result == "pass":
+                return other.after("note: equal only if a race between gates ends the other way")
         return outcome
 
     def _as_they_start(self, reference: Circuit, submitted: Circuit) -> Outcome:

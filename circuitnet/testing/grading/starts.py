@@ -8,6 +8,7 @@ reset, and the two gates of a latch can be written either way round.
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -75,12 +76,17 @@ def _after_row(circuit: Circuit, bits: list[int]) -> Circuit:
     return replace(circuit, initial=state.astype(circuit.initial.dtype))
 
 
-def with_ties_reversed(circuit: Circuit) -> Circuit:
-    """The circuit with the gates of its loops in the opposite order."""
-    return _Reversed(circuit).build()
+def with_other_ties(reference: Circuit, submitted: Circuit) -> Iterator[tuple[Circuit, Circuit]]:
+    """Both circuits, with the loops of one and then of the other reversed."""
+    if submitted.has_loops:
+        yield reference, _Reversed(submitted).build()
+    if reference.has_loops:
+        yield _Reversed(reference).build(), submitted
 
 
 class _Reversed(Rebuild):
+    """The same circuit, with the gates of its loops in the opposite order."""
+
     def __init__(self, circuit: Circuit) -> None:
         super().__init__(circuit, flat=True)
         self._postponed: list[tuple[int, Neuron, list[int]]] = []  # a wire, and what will drive it

@@ -405,6 +405,16 @@ def test_the_gates_of_a_latch_may_come_in_either_order():
     assert grade({"x.cnet": swapped.replace("|", "&")}, reference).result == "fail"
 
 
+@pytest.mark.parametrize("gates", ["q = ~(s & qn)\nqn = ~(r & q)", "qn = ~(r & q)\nq = ~(s & qn)"])
+def test_a_latch_of_gates_may_start_either_way_against_a_built_in_one(gates):
+    head = "circuit gated(d, on) -> q\n"
+    built_in = head + "q = latch(d, on)"
+    of_gates = head + "feedback\ns = ~(d & on)\nr = ~(s & on)\n" + gates
+    assert grade({"x.cnet": of_gates}, built_in).result == "pass"
+    assert grade({"x.cnet": built_in}, of_gates).result == "pass"
+    assert grade({"x.cnet": of_gates}, head + "q = latch(d, ~on)").result == "fail"
+
+
 @pytest.mark.parametrize(
     ("reference", "answer", "result"),
     [
