@@ -87,7 +87,8 @@ def test_what_cannot_be_minimised_is_refused(source, options, message):
 
 
 def test_an_input_code_that_stands_for_no_value_is_a_dont_care():
-    text = "circuit c(d[4]) -> y\nvalues d = 0, 1, 2, 3, 4, 5, 6, 7, 8, 9\ny = equal(d, 9)\ntest 9 -> 1"
+    digits = ", ".join(map(str, range(10)))
+    text = f"circuit c(d[4]) -> y\nvalues d = {digits}\ny = equal(d, 9)\ntest 9 -> 1"
     equations = cn.minimize(circuit := cn.parse(text))
     assert str(equations) == "y = d[3] & d[0]"
     assert cn.equivalent(circuit, equations.nand_nand())
