@@ -87,9 +87,9 @@ def spread(order: list[int], operands: Operands, gap: int, delay: float = inf) -
 
     None moves back by more than about `delay` places.
     """
-    due: list[float] = [-gap] * len(operands)
+    due: dict[int, float] = {}
     for position, value in enumerate(order):
-        wanted = max([position, *(due[operand] + gap for operand in operands[value])])
+        wanted = max([position, *(due.get(operand, -gap) + gap for operand in operands[value])])
         due[value] = min(wanted, position + delay)
     return sorted(order, key=due.__getitem__)
 

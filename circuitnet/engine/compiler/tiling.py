@@ -16,6 +16,12 @@ from heapq import heappop, heappush
 
 from circuitnet.engine.compiler.schedule import Operands, spread
 
+# The operations that are reordered together. Over a longer way, so many results would be left
+# waiting that they overflowed the processor's second cache.
+_WINDOW = 3000
+# The share of the loads and stores below which the new order is kept. It overlaps fewer chains of
+# operations than the given one, so a small saving is a loss. Irregular logic has no tiles at all.
+_WORTH = 0.7
 _TREE = 8  # operations at most. Larger trees no longer fit in the registers.
 # The operations between a result and its use, and the most by which one is put off for that. More
 # hide more latency, and need more registers.
@@ -28,11 +34,13 @@ _MOST_READERS = 300
 def tiled(order: list[int], operands: Operands, registers: int) -> list[int]:
     """The same operations, each still after its operands, in an order that suits the registers."""
     capacity = registers - 2  # An operation itself needs some.
-    # Irregular logic has no tiles, and the greedy choice then only scatters it.
-    orders = order, _greedy_order(order, operands, capacity)
-    return spread(
-        min(orders, key=lambda o: _traffic(o, operands, capacity)), operands, _GAP, _DELAY
-    )
+    result = []
+    for start in range(0, len(order), _WINDOW):
+        given = order[start : start + _WINDOW]
+        tiles = _greedy_order(given, operands, capacity)
+        pays = _traffic(tiles, operands, capacity) < _WORTH * _traffic(given, operands, capacity)
+        result += spread(tiles, operands, _GAP, _DELAY) if pays else given
+    return result
 
 
 def _traffic(order: list[int], operands: Operands, capacity: int) -> int:
