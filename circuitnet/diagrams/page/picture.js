@@ -26,7 +26,10 @@ class Picture {
     this.#setLayers();
     for (const text of svg.querySelectorAll(".text:not([id^=note])")) text.ariaHidden = true;
     svg.classList.toggle("gates", record.style === "gates");
-    svg.classList.toggle("smooth", this.items.length + this.links.length <= MOST_FADING);
+    // Later changes fade. Fading in the first values too would only slow the opening of a part.
+    if (this.items.length + this.links.length <= MOST_FADING) {
+      requestAnimationFrame(() => setTimeout(() => svg.classList.add("smooth")));
+    }
     this.#updates = [
       ...this.#showColumns(),
       ...this.items.map((item) => this.#showItem(item)),
