@@ -231,6 +231,24 @@ def test_compiled_code_dies_with_its_circuit():
     assert alive() is None
 
 
+@pytest.mark.parametrize("engine", ["tape", "jit"])
+def test_a_finalizer_can_use_a_simulator_that_is_collected_with_it(engine):
+    sums = []
+
+    class Device:
+        def __del__(self):
+            sums.append(self.simulator.simulate(a=3, b=4)["sum"])
+
+    device = Device()
+    device.itself, device.simulator = device, cn.Simulator(cn.builders.adder(8), engine)
+    device.simulator.simulate(a=1, b=1)
+    machine_code = device.simulator._setup.clocked._final._code._engine
+    del device
+    gc.collect()
+    assert sums == [7]
+    assert machine_code.closed
+
+
 def test_probes_may_be_none_but_not_a_number():
     assert cn.Simulator(cn.NOT, probes=None).simulate(x1=0) == {"y": 1}
     with pytest.raises(cn.CircuitError, match="name is text"):

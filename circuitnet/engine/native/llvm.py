@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from functools import cache
 
 import llvmlite.binding as llvm
+import numpy as np
 
 from circuitnet.system.forks import no_fork
 
@@ -74,7 +75,10 @@ class Code:
             self._context = llvm.create_context()
             self._engine = llvm.create_mcjit_compiler(self._parse(""), machine)
         # The collector would free them in any order, and an engine must not outlive its context.
-        weakref.finalize(self, _close, self._engine, self._context).atexit = False
+        # It also calls finalizers before the `__del__` methods and `finally` blocks of the same
+        # garbage, which may still run this code. An array, which it does not track, goes last.
+        self._lifetime = np.empty(0)
+        weakref.finalize(self._lifetime, _close, self._engine, self._context).atexit = False
 
     def add(self, name: str, text: str) -> int:
         """Compile a module, and return the address of its function `name`."""
