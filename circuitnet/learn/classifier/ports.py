@@ -87,8 +87,9 @@ def choose_ports(table: Table, bits: int | None, random: np.random.Generator) ->
     tolerance = max(1e-4, min(0.15, (len(samples if shared else graded) / 2000) ** 2))
     for group in [list(samples)] if shared else [[column] for column in samples]:
         sample = np.array([samples[column] for column in group])
-        if not shared and _is_skewed(sample[0]):
-            ports[group[0]] = _ranked_port(table.name(group[0]), sample[0], bits)
+        is_skewed = not shared and _is_skewed(sample[0])
+        if is_skewed and (port := _ranked_port(table.name(group[0]), sample[0], bits)):
+            ports[group[0]] = port
             continue
         steps, width, spread = _steps(sample, bits, tolerance)
         ports |= {column: Port(table.name(column), width, steps, (), spread) for column in group}
@@ -159,6 +160,11 @@ def _share_a_scale(samples: dict[int, Array], graded: set[int]) -> bool:
     return bool(np.mean(near & np.isin(varying, list(graded) or varying)) > 0.5)
 
 
+def _finest_step(low: float, high: float) -> float:
+    """The smallest difference between values in this range that is more than rounding."""
+    return _FINEST * max(-low, high, 1 / _LARGEST)
+
+
 def _is_skewed(values: Array) -> bool:
     """Whether most rows lie within a sliver of the spread, and the rest trail away from them."""
     ordered, half = np.sort(values).astype(float), len(values) // 2
@@ -174,15 +180,17 @@ def _is_skewed(values: Array) -> bool:
     return bool(far > 2 * near)
 
 
-def _ranked_port(name: str, values: Array, bits: int | None) -> Port:
-    """A port whose steps are fine enough to tell the column's quantiles apart."""
+def _ranked_port(name: str, values: Array, bits: int | None) -> Port | None:
+    """A port whose steps are fine enough to tell the column's quantiles apart, if floats can."""
     distinct, counts = np.unique(values, return_counts=True)
     # A value that fills many rows, as zero often does, must leave some ranks for the rest.
     shares = np.cumsum(np.minimum(counts, max(1, (len(values) - counts.max()) // _RANKS)))
     chosen = np.unique(shares.searchsorted((np.arange(_RANKS) + 0.5) / _RANKS * shares[-1]))
     quantiles = distinct[chosen].astype(str).astype(float)
     low, high = quantiles[[0, -1]].tolist()
-    finest = max(np.diff(quantiles).min() / 2, _FINEST * max(-low, high))
+    finest = max(np.diff(quantiles).min() / 2, _finest_step(low, high))
+    if high - low <= finest:
+        return None
     width = max(1, min(bits or MOST_STEP_BITS, ceil(log2((high - low) / finest))))
     steps = Steps(low, high)
     codes = np.unique(steps.encode(quantiles, width)).astype(np.int64)
@@ -207,7 +215,7 @@ def _steps(sample: Array, bits: int | None, tolerance: float) -> tuple[Steps, in
     low, high = _range(sample, low, high)
     sample = sample.astype(float).clip(low, high)
     variance = float(sample.var(axis=1).mean()) or (high - low) ** 2
-    most = max(1, min(bits or MOST_BITS, floor(log2((high - low) / (_FINEST * max(-low, high))))))
+    most = max(1, min(bits or MOST_BITS, floor(log2((high - low) / _finest_step(low, high)))))
     for width in [most] if bits else range(1, most + 1):
         top = 2**width - 1
         if is_whole and high - low <= top:
@@ -227,11 +235,11 @@ def _range(sample: Array, low: float, high: float) -> tuple[float, float]:
     for rest in (values > values.min(), values < values.max()):
         least, most = values.min(where=rest, initial=high), values.max(where=rest, initial=low)
         span = float(most - least)
-        if _FINEST * max(-least, most) < span < (high - low) / _FAR:
+        if _finest_step(least, most) < span < (high - low) / _FAR:
             low, high = max(low, float(least) - span), min(high, float(most) + span)
             break
     first, last = np.quantile(values, [0.02, 0.98]).tolist()
-    if last - first > _FINEST * max(-first, last):
+    if last - first > _finest_step(first, last):
         low, high = max(low, first - 3 * (last - first)), min(high, last + 3 * (last - first))
     places = 2 - floor(log10(high - low))
     unit = 10.0**-places

@@ -216,6 +216,16 @@ def test_columns_that_span_many_powers_of_ten_are_learned_as_well_as_their_logar
     np.testing.assert_equal(given, model.predict(x))
 
 
+@pytest.mark.parametrize(
+    ("level", "noise", "unit"), [(1.0, 2.0**-52, 1.0), (0.0, 1e-300, 1.0), (2**60, 1, -(10**13))]
+)
+def test_a_column_that_is_constant_but_for_rounding_and_a_few_spikes_is_learned(level, noise, unit):
+    x = level + noise * np.random.default_rng(0).integers(40, size=(4000, 1))
+    x[:20, 0] += unit * np.arange(10, 30) ** 2
+    y = np.arange(len(x)) < 20
+    assert Classifier(epochs=10).fit(x, y).score(x, y) == 1
+
+
 def test_a_column_that_is_nearly_all_one_value_keeps_its_other_values_apart():
     x = np.zeros((3000, 1))
     x[:300, 0] = np.resize([-1e4, -5, -1, 0.01, 0.1, 1, 10, 1e3, 1e5], 300)
