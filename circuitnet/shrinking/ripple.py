@@ -50,14 +50,19 @@ class _Guesses:
         for node in self._gates:
             if self._is_common(self._columns[node]):
                 self._alike[self._key(self._columns[node])].append(node)
-        self._few = {key & _FEW for key in self._alike}
-        self._pairs: list[tuple[int, ...]] = []  # each XOR of two nodes, and those
+        self._glances = set(map(self._glance, self._alike))
+        # By a glance at its column, each XOR of two nodes, and those nodes.
+        self._pairs: defaultdict[int, list[tuple[int, ...]]] = defaultdict(list)
         self._settled: set[int] = set()  # gates that are a full adder's already
         self.instead: dict[int, int] = {}
 
     def _key(self, column: int) -> int:
         """The same for a column and its inverse."""
         return column ^ self._ones if column & 1 else column
+
+    def _glance(self, column: int) -> int:
+        """The first few bits of the key."""
+        return ~(column & _FEW) & _FEW if column & 1 else column & _FEW
 
     def _is_common(self, column: int) -> bool:
         return _RAREST <= column.bit_count() <= self._ones.bit_length() - _RAREST
@@ -90,9 +95,9 @@ class _Guesses:
                 for each in near:
                     if each >= aig.first_gate and len(near) <= _NEAR:
                         near += {aig.left[each] >> 1, aig.right[each] >> 1}.difference(near)
-                keys = {self._key(columns[each] & _FEW) & _FEW: each for each in near[1:]}
+                keys = {self._glance(columns[each]): each for each in near[1:]}
                 for a in near[1:]:
-                    b = keys.get(self._key((columns[node] ^ columns[a]) & _FEW) & _FEW)
+                    b = keys.get(self._glance(columns[node]) ^ self._glance(columns[a]))
                     if (
                         b
                         and not self._key(columns[node] ^ columns[a] ^ columns[b])
@@ -105,9 +110,9 @@ class _Guesses:
         """Give each XOR of three nodes its carry, and follow up carries that no adder reads."""
         adders = self._adders
         xors = {node: cuts for node, cuts in adders.small_cuts.items() if node in adders.by_total}
-        self._pairs = [
-            (node, *sorted(cut)) for node, cuts in xors.items() for cut in cuts if len(cut) == 2
-        ]
+        for node, cuts in xors.items():
+            pairs = [(node, *sorted(cut)) for cut in cuts if len(cut) == 2]
+            self._pairs[self._glance(self._columns[node])] += pairs
         added = {leaf for cuts in xors.values() for cut in cuts for leaf in cut}
         full = [each for each in adders.by_total.values() if each.carry and min(each.terms) > 1]
         self._settled = {node for each in full for node in (each.total >> 1, each.carry_node)}
@@ -140,15 +145,16 @@ class _Guesses:
         pending = [carry]
         for carry in pending:
             self._deadline.check()
-            few = self._column(carry) & _FEW
-            for xor, a, b in self._pairs:
-                guess = self._columns[xor] & _FEW ^ few
-                if (guess ^ _FEW if guess & 1 else guess) in self._few and self._are_independent(
-                    self._columns[xor], self._column(carry)
-                ):
-                    column = self._columns[xor] ^ self._column(carry)
-                    if self._key(column) in self._alike and self._take(
-                        self._aig.full_adder(2 * a, 2 * b, carry)[0]
+            column = self._column(carry)
+            glance = self._glance(column)
+            for found in sorted(self._glances.intersection(map(glance.__xor__, self._pairs))):
+                for xor, a, b in self._pairs[found ^ glance]:
+                    other = self._columns[xor]
+                    is_sum = self._key(column ^ other) in self._alike
+                    if (
+                        is_sum
+                        and self._are_independent(column, other)
+                        and self._take(self._aig.full_adder(2 * a, 2 * b, carry)[0])
                     ):
                         following = self._majorities(a, b, carry >> 1)
                         for each in following:

@@ -42,7 +42,7 @@ _FOR_DEPTH = (
 )
 _NAND_MAPPERS = ("amap", "dch; amap -m", "&get; &dch; &nf -R 1000; &put")
 _CUTS_KEPT = 4  # more find a little more, and take longer
-_RIPPLE_SHARE = 0.2  # of the time that is left, the most for looking for hidden adders
+_RIPPLE_SHARE = 0.3  # of the time that is left, the most for looking for hidden adders
 _ROOMY = 16  # bounds of at least this nearly always let a linear gate dissolve
 
 
