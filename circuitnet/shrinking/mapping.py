@@ -66,7 +66,10 @@ class Mapping:
                 self._recover_area_in_time(choices)
             else:
                 recover_area(self._cuts, choices, self._needed, self._aig.first_gate)
-        return self._built()
+        if network := self._built():
+            return network
+        plain = Mapping(self._adders, [], self._frame, self._deadline, False)
+        return plain.network(size, kept, is_wide)
 
     def _choices(self, size: int, kept: int, is_wide: bool) -> list[list[Cut]]:
         """Each gate's cuts. The best is the cheapest, or under a bound on depth, the earliest."""
@@ -143,11 +146,12 @@ class Mapping:
                 cuts[node], level[node] = options[at], levels[at]
                 flow[node] = flows[at] / max(readers[node], 1)
 
-    def _built(self) -> Network:
+    def _built(self) -> Network | None:
         """Add each gate once its inputs are there, and count a sum as late as possible.
 
         A counter does best if it can take all the columns of its sum. But a term may depend on a
-        lower digit, so when nothing else can be done, a sum gives the digits that it can.
+        lower digit, so when nothing else can be done, a sum gives the digits that it can. The
+        result is None in the rare case that a term depends on a higher digit of its own sum.
         """
         network, cuts = Network(self._frame), self._cuts
         literals: dict[int, int] = {}
@@ -185,8 +189,9 @@ class Mapping:
             for total in sorted(self._sums, key=lambda s: s.digits[-1])
         ]
         while left := [pair for pair in left if len(pair[1].digits) < len(pair[0].digits)]:
-            if not sum(count(*pair, whole=True) for pair in left):
-                next(pair for pair in left if count(*pair, whole=False))
+            finished = sum(count(*pair, whole=True) for pair in left)
+            if not finished and not any(count(*pair, whole=False) for pair in left):
+                return None
         network.close(translate(literal, literals) for literal in self._adders.outputs)
         return network
 
