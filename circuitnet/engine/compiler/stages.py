@@ -220,5 +220,5 @@ def _sums(neurons: list[WideNeuron], slot_of: Array) -> Iterator[WeightedSum]:
 
 def _distinct(nodes: Array) -> tuple[Array, Array]:
     """The distinct nodes but the constant, and each node's place among them, counted from 1."""
-    distinct, where = np.unique(np.append(nodes, 0), return_inverse=True)
+    distinct, where = np.unique(np.pad(nodes, (0, 1)), return_inverse=True)
     return distinct[1:], where[:-1]
