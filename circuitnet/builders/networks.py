@@ -136,7 +136,7 @@ def _winner_by_digits(
         digit = _any(nets, reaches)
         running = [nets.neuron(_STAYS, (*own, digit)) for own in zip(reaches, running, strict=True)]
         taken = np.append(taken, np.array(-(2**place), weights.dtype))
-        sources = np.append(sources, digit)
+        sources = np.append(sources, np.int32(digit))
     return _first(nets, running)
 
 

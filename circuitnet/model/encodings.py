@@ -174,8 +174,10 @@ class Steps(Encoding):
         if values.dtype.kind == "f" and np.isnan(values.min(initial=0)):
             return codes, np.isnan(values)
         scale = top / (self.high - self.low)
-        precision = float(np.finfo(values.dtype).eps) if values.dtype.kind == "f" else 0
-        doubt = (precision + 2.0**-48) * max(-self.low, self.high) * scale
+        floats = np.finfo(values.dtype if values.dtype.kind == "f" else np.float64)
+        precision, smallest = float(floats.eps), float(floats.smallest_normal)
+        largest = max(-self.low, self.high)
+        doubt = (precision + 2.0**-48) * largest * scale
         doubtful = []
         for start in range(0, len(values), _PIECE):
             places = values[start : start + _PIECE].astype(np.float64)
@@ -186,7 +188,11 @@ class Steps(Encoding):
             codes[start : start + _PIECE] = nearest
             places -= nearest
             if np.abs(places, out=places).max() >= 0.5 - doubt:
-                doubtful.append(start + np.flatnonzero(places >= 0.5 - doubt))
+                # A small value in a wide range is known much more closely than the range's ends.
+                piece = values[start : start + _PIECE].astype(np.float64)
+                sizes = np.abs(piece.clip(self.low, self.high)) + smallest
+                places += (precision * sizes + 2.0**-48 * largest) * scale
+                doubtful.append(start + np.flatnonzero(places >= 0.5))
         if doubtful:
             rows = np.concatenate(doubtful)
             rows = rows[np.isfinite(values[rows])]

@@ -103,7 +103,7 @@ def _reached(circuit: Circuit, seeds: NDArray[np.bool_]) -> NDArray[np.bool_]:
             read.append(port.pins)
             readers.append(np.full(len(port.pins), words))
         for address, out in ((port.address, port.out) for port in memory.reads):
-            read += [np.append(address, words), out[:1].repeat(len(out))]
+            read += [np.append(address, np.int32(words)), out[:1].repeat(len(out))]
             readers += [out[:1].repeat(len(address) + 1), out]
     tails = np.concatenate(read)
     heads = np.concatenate(readers)[np.argsort(tails, kind="stable")]

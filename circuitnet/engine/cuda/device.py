@@ -66,7 +66,8 @@ class Kernels:
     def __init__(self, texts: Sequence[str]) -> None:
         self._texts = texts
         self._loaded: dict[int, list[Any]] = {}
-        weakref.finalize(self, _unload, cupy(), self._loaded).atexit = False
+        self._lifetime = np.empty(0)  # It goes after any `__del__` has run, as in `llvm.Code`.
+        weakref.finalize(self._lifetime, _unload, cupy(), self._loaded).atexit = False
 
     def on_present_device(self) -> list[Any]:
         xp = started_cupy()
