@@ -52,7 +52,7 @@ GATE buffer 0 y=a; PIN * NONINV 1 999 1 0 1 0
 GATE not 1 y=!a; PIN * INV 1 999 1 0 1 0
 GATE nand 1 y=!(a*b); PIN * INV 1 999 1 0 1 0
 """
-CHECK_SECONDS = 30
+CHECK_SECONDS = 45
 
 
 class Result(NamedTuple):

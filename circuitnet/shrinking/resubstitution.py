@@ -18,6 +18,9 @@ from circuitnet.shrinking.network import Network
 from circuitnet.shrinking.windows import SIZES, Window, leaves_of, window_of
 
 _MOST_READERS = 16  # a gate with more is seldom eliminated
+# A gate with so many inputs and readers stays. Removing it would save one neuron, but add many
+# weights, and take away a signal that a SAT solver needs to compare the result with its source.
+_WIDE, _SHARED = 12, 4
 _SPLITS = 3  # literals that are tried when a gate is split in two
 
 
@@ -38,7 +41,7 @@ class Resubstitution:
         gate, before = network.gates[node], network.cost
         if node in network.shown or (gate.linear and self._deferring):
             return self.rewire(node)
-        if len(network.readers[node]) > _MOST_READERS:
+        if len(network.readers[node]) > _MOST_READERS or self._is_worth_keeping(node):
             return False
         # Readers for which arithmetic has no answer are the likeliest to fail, so they go first.
         readers = sorted(network.readers[node], key=network.level.__getitem__)
@@ -163,7 +166,13 @@ class Resubstitution:
         network.level[node] = network.level_of(new)
         return network.keep_if(True)
 
+    def _is_worth_keeping(self, node: int) -> bool:
+        network = self.network
+        return len(network.gates[node].reads) >= _WIDE and len(network.readers[node]) >= _SHARED
+
     def _merge_into_readers(self, node: int) -> bool:
+        if self._is_worth_keeping(node):
+            return False
         network = self.network
         gates, inner = network.gates, network.gates[node]
         new = {}
