@@ -38,7 +38,8 @@ def test_the_examples_in_each_commands_help_work(cli, name):
     write("iris.csv", "\n".join(["length,width,species", *flowers]))
     for example in examples:
         status, _, err = cli(*shlex.split(example.partition(" > ")[0])[1:])
-        assert (status, err) == (0, "")
+        complaints = [line for line in err.splitlines() if " -> " not in line]  # `--shrink`'s sizes
+        assert (status, complaints) == (0, [])
 
 
 def test_an_option_is_suggested_only_if_it_is_near(cli):
