@@ -11,7 +11,7 @@ from circuitnet.cli.messages import complain
 from circuitnet.formats.api import format_of, is_verilog, save
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, plural, printable
-from circuitnet.system.files import reading, sparing_inputs
+from circuitnet.system.files import check_folder, reading, sparing_inputs
 
 
 class _Weight(click.IntRange):
@@ -71,6 +71,7 @@ def command(
     with sparing_inputs(output):
         circuit = design.load()
     if shrink:
+        check_folder(output)
         if given.get("max_weight") == 0:
             given["max_weight"] = None
         return _save_shrunk(circuit, output, "nands" if nand else "neurons", given)

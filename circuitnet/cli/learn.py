@@ -12,8 +12,8 @@ import click
 from circuitnet.cli import FAILED, FINE
 from circuitnet.cli.messages import complain, harmless
 from circuitnet.formats.api import format_of, save
-from circuitnet.model.errors import CircuitError, listing, plural, printable
-from circuitnet.system.files import sparing_inputs, writing
+from circuitnet.model.errors import listing, plural, printable
+from circuitnet.system.files import check_folder, sparing_inputs, writing
 from circuitnet.system.progress import ProgressBar
 
 if TYPE_CHECKING:
@@ -168,8 +168,7 @@ def _check_destinations(output: str | None, plot: str | None) -> None:
 
         plot_format(plot)
     for path in filter(None, (output, plot)):
-        if not os.path.isdir(os.path.dirname(path) or "."):
-            raise CircuitError(f"cannot write {path}: there is no such folder")
+        check_folder(path)
 
 
 def _learn(examples: Examples, training: dict[str, Any], prefix: str) -> Fit:

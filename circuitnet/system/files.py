@@ -133,6 +133,12 @@ def check_extension(path: PathLike, extension: str) -> None:
         )
 
 
+def check_folder(path: PathLike) -> None:
+    """Refuse a path in a missing folder, before long work whose result would be lost."""
+    if not os.path.isdir(os.path.dirname(path) or "."):
+        raise CircuitError(f"cannot write {os.fspath(path)}: there is no such folder")
+
+
 @contextmanager
 def writing(path: PathLike, *, binary: bool = False) -> Iterator[IO[Any]]:
     """Open a file that takes the place of `path` only once it has been written in full."""

@@ -34,6 +34,12 @@ def test_an_option_of_shrink_is_refused_without_it(cli):
     assert "--max-depth needs --shrink" in done.err
 
 
+def test_a_missing_folder_is_reported_before_the_search(cli, monkeypatch):
+    monkeypatch.setattr("circuitnet.shrinking.api.shrink", None)
+    done = cli("convert", "xor", "absent/x.cnet", "--shrink")
+    assert (done.status, done.err) == (2, "cannot write absent/x.cnet: there is no such folder\n")
+
+
 def test_ctrl_c_while_shrinking_writes_the_best_so_far(cli, monkeypatch):
     def interrupt(*_):
         raise KeyboardInterrupt
