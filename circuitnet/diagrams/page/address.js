@@ -2,7 +2,8 @@
 // `#in.a=5&part=alu&radix=hex`. A reload then keeps them, and so does a link.
 
 // Browsers refuse to change the address very often, Safari more than 100 times in 30 seconds.
-const [MOST_WRITES, WRITE_PERIOD_MS] = [6, 2000];
+// So a burst of writes is made at once, and after that there is one in each period.
+const [BURST_WRITES, WRITE_PERIOD_MS] = [30, 500];
 
 const addressed = () => new URLSearchParams(location.hash.slice(1));
 
@@ -54,7 +55,7 @@ function keepAddress(inputs, explorer) {
     explorer.open(instance);
   });
   const update = () => {
-    if (recent >= MOST_WRITES) return;
+    if (recent >= BURST_WRITES) return;
     const address = addressOf(inputs, explorer);
     if (address === written) return;
     const isNewEntry = explorer.instance.depth !== depth;
@@ -64,11 +65,11 @@ function keepAddress(inputs, explorer) {
       "",
       location.href.split("#")[0] + address,
     );
-    recent++;
-    setTimeout(() => {
-      recent--;
-      update();
-    }, WRITE_PERIOD_MS);
+    if (recent++ === 0) setTimeout(forgetWrite, WRITE_PERIOD_MS);
+  };
+  const forgetWrite = () => {
+    if (--recent > 0) setTimeout(forgetWrite, WRITE_PERIOD_MS);
+    update();
   };
   return update;
 }

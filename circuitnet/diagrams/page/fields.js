@@ -84,10 +84,10 @@ function placeProblems() {
   }
 }
 
-/** Bring up an input's field that holds a mistake, and say whether there is one. */
+/** Bring up an input's or a memory word's field that holds a mistake, and say whether there is one. */
 function showMistake() {
-  const field = document.querySelector("#inputs [aria-invalid=true]");
-  if (field && !field.offsetParent) showPanel("ports");
+  const field = document.querySelector(":is(#inputs, #words) [aria-invalid=true]");
+  if (field && !field.offsetParent) showPanel(field.closest("#ports, #memory").id);
   field?.focus();
   placeProblems();
   return field !== null;

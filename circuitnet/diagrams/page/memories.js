@@ -107,7 +107,8 @@ class Memories {
   #store(address, text) {
     const { state } = this;
     const { count, width } = this.#record;
-    const texts = text.trim().split(/\s+/);
+    // A comma parts words only before a space, since 1,000 may be meant as one number.
+    const texts = text.trim().split(/,?\s+/);
     const words = texts.map((each) => BigInt.asUintN(width, readValue(each, width, state.radix)));
     if (address + words.length > count) {
       throw new RangeError(

@@ -260,6 +260,39 @@ def test_a_mistake_loses_no_click_and_holds_the_clock(show):
     assert outputs(tab) == ["9"]
 
 
+def test_a_mistake_in_a_memory_holds_the_clock_until_it_is_put_right(show):
+    tab = show(cn.parse("circuit c() -> y[4]\n at = dff(~at)\n y = rom(at, width=4, data=[1, 2])"))
+    button(tab, "Memory").click()
+    tab.fill("#word-0", "5, 99")
+    button(tab, "Timing").click()
+    button(tab, "Clock").click()
+    expect(tab.locator("#word-0")).to_be_focused()
+    assert (tab.text_content("#cycle"), outputs(tab)) == ("Cycle 1", ["1"])
+    tab.keyboard.type("5, 9")
+    button(tab, "Clock").click()
+    assert outputs(tab) == ["9"]
+
+
+def test_the_address_keeps_up_with_quick_changes_and_catches_up_with_a_flood(show):
+    tab = show(cn.builders.adder(8))
+    tab.evaluate("""() => {
+        [window.timers, window.writes] = [[], 0];
+        window.setTimeout = (run) => timers.push(run);
+        const replace = history.replaceState.bind(history);
+        history.replaceState = (...given) => (writes++, replace(...given));
+        const up = () => new KeyboardEvent("keydown", { key: "ArrowUp" });
+        window.count = (times) => {
+            while (times--) document.getElementById("input-0").dispatchEvent(up());
+            return location.hash;
+        };
+    }""")
+    assert tab.evaluate("count(20)") == "#in.a=20"
+    tab.evaluate("count(150)")
+    assert tab.evaluate("writes") < 100  # Safari allows no more.
+    tab.evaluate("while (timers.length) timers.shift()()")
+    tab.wait_for_url("**#in.a=170")
+
+
 def test_wide_values_show_every_digit_and_their_bits_read_as_the_number(show):
     a, b = 0xFEDC_BA98_7654_3210, 0x0101_0101_0101_0101
     tab = show(cn.builders.adder(64), {"a": a, "b": b})
