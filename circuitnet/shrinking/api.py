@@ -76,6 +76,8 @@ def shrink(
     deadline = Deadline(min(positive_number(seconds, "seconds"), _LONGEST))
     if into not in ("neurons", "nands"):
         raise CircuitError(f'into is "neurons" or "nands", not {into!r:.60}')
+    if progress and not callable(progress):
+        raise CircuitError(f"progress must be a function of two arguments, not {progress!r:.60}")
     limits = [
         (max_weight, "max_weight", 2 if into == "nands" else 1),
         (max_inputs, "max_inputs", 2),

@@ -149,6 +149,7 @@ def test_abc_confirms_a_shrunk_public_circuit(corpus, program, tmp_path):
         ({"max_inputs": 1}, "max_inputs must be a whole number, at least 2"),
         ({"max_depth": 2.5}, "max_depth must be a whole number"),
         ({"seconds": 0}, "seconds must be a number above 0"),
+        ({"progress": True}, "progress must be a function"),
     ],
 )
 def test_a_bad_option_is_named(options, words):
