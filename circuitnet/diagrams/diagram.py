@@ -80,9 +80,9 @@ def draw(
     """
     circuit = as_circuit(circuit)
     subcircuit = select(circuit, cone)
-    is_plain = (expand, labels, cycles) == (None, None, None) and not overview
+    is_plain = (expand, labels) == (None, None) and not overview
     is_plain = is_plain and critical_path is False and style == "neurons"
-    network = _network_view(subcircuit, is_plain, weights, shape)
+    network = _network_view(subcircuit, is_plain and cycles is None, weights, shape)
     scene = choose(subcircuit, expand, overview, style)
     if isinstance(critical_path, Iterable):
         scene = with_path(scene, subcircuit, named_path(subcircuit, critical_path))

@@ -293,6 +293,12 @@ def test_the_address_keeps_up_with_quick_changes_and_catches_up_with_a_flood(sho
     tab.wait_for_url("**#in.a=170")
 
 
+def test_a_page_of_a_later_cycle_opens_with_the_same_view_as_the_first(show):
+    for cycles in (None, 3):
+        tab = show(cn.builders.counter(4), {"d": 0, "load": 0, "enable": 1}, cycles=cycles)
+        assert tab.text_content("#pictures [aria-pressed=true]") == "Parts"
+
+
 def test_wide_values_show_every_digit_and_their_bits_read_as_the_number(show):
     a, b = 0xFEDC_BA98_7654_3210, 0x0101_0101_0101_0101
     tab = show(cn.builders.adder(64), {"a": a, "b": b})

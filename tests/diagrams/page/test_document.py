@@ -47,6 +47,16 @@ def test_odd_names_appear_as_written_and_never_as_markup(show):
     assert (tab.locator("script").count(), tab.locator("b:not(dialog b), i, img").count()) == (2, 0)
 
 
+def test_where_scripts_do_not_run_the_picture_shows_with_no_false_values(tab, tmp_path):
+    cn.draw(cn.example("full_adder")).save(tmp_path / "page.html")
+    with tab.context.browser.new_page(java_script_enabled=False, offline=True) as preview:
+        preview.goto((tmp_path / "page.html").as_uri())
+        shown = set(preview.locator("#stage text:visible").all_text_contents())
+        assert {"cin", "NAND", "bias 0.7"} <= shown
+        assert not shown & {"0", "1", "sum 0.7"}
+        assert preview.locator("button:visible").count() == 0
+
+
 def test_the_page_refers_to_nothing_outside_and_forbids_it(tmp_path):
     cn.draw(cn.builders.full_adder()).save(tmp_path / "page.html")
     text = (tmp_path / "page.html").read_text(encoding="utf-8")
