@@ -106,6 +106,9 @@ def _save_shrunk(circuit: Circuit, output: str, into: str, options: dict[str, An
         f"{plural(circuit.neuron_count, 'neuron')}, depth {circuit.depth}"
         f" -> {plural(shrunk.neuron_count, kind)}, depth {shrunk.depth}"
     )
+    has_bounds = into == "nands" or any(name.startswith("max_") for name in options)
+    if shrunk.neuron_count > circuit.neuron_count and not has_bounds:
+        complain("neurons with large weights were split; --max-weight none keeps them whole")
     return INTERRUPTED if any(each.category is Interrupted for each in caught) else FINE
 
 

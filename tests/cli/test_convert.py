@@ -34,6 +34,14 @@ def test_an_option_of_shrink_is_refused_without_it(cli):
     assert "--max-depth needs --shrink" in done.err
 
 
+def test_growth_under_the_default_bound_on_weights_is_explained(cli):
+    Path("c.cnet").write_text("circuit c(a[10], b[10]) -> y\n y = a - b > 0\n")
+    done = cli("convert", "c.cnet", "d.cnet", "--shrink", "--seconds", "0.3")
+    assert (done.status, "--max-weight none keeps them whole" in done.err) == (0, True)
+    done = cli("convert", "c.cnet", "d.cnet", "--shrink", "--max-weight", "none")
+    assert done.err == "1 neuron, depth 1 -> 1 neuron, depth 1\n"
+
+
 def test_a_missing_folder_is_reported_before_the_search(cli, monkeypatch):
     monkeypatch.setattr("circuitnet.shrinking.api.shrink", None)
     done = cli("convert", "xor", "absent/x.cnet", "--shrink")
