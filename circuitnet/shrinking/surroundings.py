@@ -122,6 +122,7 @@ class Surroundings(Rebuild):
         order = schedule(ranks[circuit.uncut()], ranks, inf)
         if depth == inf:
             return Frame(self._bounds, order, order)
+        depth = min(depth, 2**31)  # None is deeper, and the product below must fit in 64 bits.
         # A memory keeps its share of the depth.
         layers, late = np.zeros_like(ranks), [node for node, _ in memories]
         layers[late] = np.maximum(
