@@ -54,7 +54,8 @@ def five_folds(make: Callable[[], Any], x: np.ndarray, y: np.ndarray) -> tuple[f
 
 def lead(work: str, ours: float, name: str, theirs: float, least: float) -> Row:
     """Two accuracies in percent, as the points by which ours is ahead."""
-    return Row(work, f"{ours:.2f}%", f"{name} {theirs:.2f}%", ours - theirs, at_least=least)
+    points = round(ours, 2) - round(theirs, 2)
+    return Row(work, f"{ours:.2f}%", f"{name} {theirs:.2f}%", points, at_least=least)
 
 
 def memory_row() -> Row:

@@ -47,21 +47,23 @@ class Shape(NamedTuple):
 class IntegerNetwork:
     """For each layer, whole weights `[inputs, units]` and biases `[thresholds, units]`.
 
-    `temperature` divides the last layer's sums to make them logarithms of odds.
+    `temperature` divides the last layer's sums to make them logarithms of odds, and `smoothing` is
+    that of the labels which it learned.
     """
 
     weights: list[Array]
     biases: list[Array]
     temperature: float
+    smoothing: float
 
     def losses(self, features: Array, classes: Array) -> Array:
-        """The cross-entropy of each row."""
+        """The loss of each row, by the same measure as in training."""
         for weights, biases in zip(self.weights, self.biases, strict=True):
             sums = features @ weights.astype(np.float32)
             features = np.zeros_like(sums)
             for bias in biases.astype(np.float32):
                 features += sums > -bias
-        return _cross_entropy((sums + bias) / self.temperature, classes)[0]
+        return _cross_entropy((sums + bias) / self.temperature, classes, self.smoothing)[0]
 
     def layers(self) -> Iterator[tuple[Array, Array]]:
         """Each layer's weights `[inputs, neurons]` and biases, with a column for every neuron."""
@@ -207,9 +209,7 @@ class StepNetwork:
         x *= present
         matrix, gain = self._scores()
         sums = x @ matrix * gain
-        losses, gradient = _cross_entropy(sums + self._biases.values, classes)
-        gradient[np.arange(len(x)), classes] -= 1 - self._smoothing
-        gradient -= self._smoothing / gradient.shape[1]
+        losses, gradient = _cross_entropy(sums + self._biases.values, classes, self._smoothing)
         self._biases.descend(gradient.sum(axis=0), rate)
         self._log_gain.descend(np.vdot(gradient, sums), rate)
         self._last.descend(x.T @ gradient, rate, self._decay)
@@ -242,7 +242,7 @@ class StepNetwork:
         weights.append(matrix.astype(np.int64))
         last = self._biases.values / gain * scale - centre @ matrix
         biases.append(np.rint(last[None]).astype(np.int64))
-        return IntegerNetwork(weights, biases, scale / gain)
+        return IntegerNetwork(weights, biases, scale / gain, self._smoothing)
 
     def _scores(self) -> tuple[Array, float]:
         """The last layer's whole weights, and what 1 in its sums adds to a logarithm of odds."""
@@ -250,10 +250,15 @@ class StepNetwork:
         return matrix, unit * float(np.exp(self._log_gain.values[0]))
 
 
-def _cross_entropy(scores: Array, classes: Array) -> tuple[Array, Array]:
-    """Each row's loss, and the softmax of its scores."""
+def _cross_entropy(scores: Array, classes: Array, smoothing: float) -> tuple[Array, Array]:
+    """Each row's loss against its smoothed label, and the gradient of that at its scores."""
     # The floor keeps gradients clear of subnormal numbers, which processors are slow with.
     scores = np.maximum(scores - scores.max(axis=1, keepdims=True), -25)
     powers = np.exp(scores)
     totals = powers.sum(axis=1)
-    return np.log(totals) - scores[np.arange(len(scores)), classes], powers / totals[:, None]
+    labelled = np.arange(len(scores)), classes
+    losses = np.log(totals) - (1 - smoothing) * scores[labelled] - smoothing * scores.mean(axis=1)
+    gradient = powers / totals[:, None]
+    gradient[labelled] -= 1 - smoothing
+    gradient -= smoothing / gradient.shape[1]
+    return losses, gradient

@@ -6,7 +6,8 @@ whose many steps add up to a smooth boundary.
 
 The loss on a few held-back rows is itself noisy, and one epoch may be lucky. So the latest network
 is kept unless it is worse than the best few epochs in a row by more than a standard error, and
-training stops once that has lasted a while.
+training stops once that has lasted a while. That loss has smoothed labels, as training's has.
+Without them, a first epoch that is too sure of the commonest class could beat every later one.
 """
 
 from __future__ import annotations

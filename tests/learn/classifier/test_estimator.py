@@ -118,6 +118,15 @@ def test_the_held_back_accuracy_is_the_circuits_own():
     assert model.held_back_accuracy_ == model.score(x[rows], y[rows]) < 1
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_rare_class_is_not_given_up_for_a_first_epoch_that_is_sure_of_the_common_one(seed):
+    x = np.zeros((4000, 1))
+    x[:20, 0] = np.arange(10, 30) ** 2
+    model = Classifier(epochs=8, random_state=seed).fit(x, x[:, 0] > 0)
+    assert model.epoch_ > 4
+    assert model.predict([[0], [400], [800]]).tolist() == [False, True, True]
+
+
 def test_training_stops_when_it_only_memorises():
     random = np.random.default_rng(0)
     x, y = random.normal(size=(400, 30)), random.integers(2, size=400)
@@ -230,6 +239,6 @@ def test_a_column_that_is_nearly_all_one_value_keeps_its_other_values_apart():
     x = np.zeros((3000, 1))
     x[:300, 0] = np.resize([-1e4, -5, -1, 0.01, 0.1, 1, 10, 1e3, 1e5], 300)
     y = np.isin(x[:, 0], [0.1, 1, 10])
-    model = Classifier(epochs=20).fit(x, y)
+    model = Classifier().fit(x, y)
     assert model.score(x, y) == 1
     assert model.first_layer_ is None
