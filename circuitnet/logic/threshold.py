@@ -10,6 +10,7 @@ Sörensson, "Translating pseudo-Boolean constraints into SAT" (2006).
 from __future__ import annotations
 
 from bisect import bisect_right, insort
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
 from math import gcd
@@ -29,7 +30,7 @@ def gates_of(neuron: Neuron) -> tuple[Aig, int]:
     terms, threshold = _positive_form(neuron, aig)
     # A decision node costs about as much as half an adder, and each set bit needs one adder.
     budget = 8 + 2 * sum(weight.bit_count() for weight, _ in terms)
-    fires = _decision_diagram(aig, terms, threshold, budget)
+    fires = decision_diagram(aig.both, terms, threshold, budget)
     if fires is None:
         aig = Aig(len(neuron.weights))
         fires = _adder_tree(aig, terms, threshold)
@@ -52,11 +53,13 @@ def _positive_form(neuron: Neuron, aig: Aig) -> tuple[list[Term], int]:
     return sorted(terms, key=lambda term: -term[0]), -(-threshold // unit)
 
 
-def _decision_diagram(aig: Aig, terms: list[Term], threshold: int, budget: int) -> int | None:
+def decision_diagram(
+    both: Callable[[int, int], int], terms: list[Term], threshold: int, budget: int
+) -> int | None:
     """Decide one term at a time; None if that takes more than `budget` nodes.
 
     A node asks whether the terms from `level` on reach `need`. All needs in some interval have
-    the same answer, and share the node.
+    the same answer, and share the node. `both` makes the AND of two literals.
     """
     most = [*accumulate((weight for weight, _ in reversed(terms)), initial=0)][::-1]
     known: list[list[Span]] = [[] for _ in terms]
@@ -84,7 +87,7 @@ def _decision_diagram(aig: Aig, terms: list[Term], threshold: int, budget: int) 
         if without[2] == given[2]:
             node = without[2]
         else:
-            node = aig.either(without[2], aig.both(literal, given[2]))
+            node = both(without[2] ^ 1, both(literal, given[2]) ^ 1) ^ 1
         insort(known[level], (low, high, node))
         pending.pop()
     return root[2]

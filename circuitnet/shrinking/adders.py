@@ -15,7 +15,8 @@ Each adder is proved by its truth table, and the rest is adding up their equatio
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import count, product
 from typing import NamedTuple
 
@@ -149,9 +150,9 @@ class Adders:
         terms = tuple(leaf ^ flip for leaf, flip in zip(leaves, flips, strict=True))
         return Adder(terms, 2 * node ^ self._xors[node, cut] ^ sum(flips) & 1, carry)
 
-    def sums(self) -> list[Sum]:
-        """The additions of more than one adder. No gate is a digit of two of them."""
-        adders, readers = self._needed()
+    def sums(self, cuts: Mapping[int, Iterable[int]]) -> list[Sum]:
+        """The additions of more than one adder that are `needed`. No gate is a digit of two."""
+        adders, readers = self.needed(self.outputs, cuts)
         columns = _columns(adders.values(), readers)
         for turn in count():
             self._deadline.check()
@@ -168,31 +169,41 @@ class Adders:
         chains = (_chain(column, above) for column in columns if column.root >> 1 not in inner)
         return [each for each in chains if sum(t > TRUE for ts in each.terms for t in ts) > 3]
 
-    def _needed(self) -> tuple[dict[int, Adder], Counter[int]]:
-        """The adders that are needed, and how many outputs, adders and gates read each node."""
-        aig, by_total = self.aig, dict(self.by_total)
-        by_carry = {each.carry_node: each for each in by_total.values() if each.carry_node}
-        by_carry = {node: each for node, each in by_carry.items() if node not in by_total}
-        carried = set(by_carry)
+    @cached_property
+    def _by_node(self) -> dict[int, Adder]:
+        """The adder that gives each node, as its total or else as its carry."""
+        aig, by_total = self.aig, self.by_total
+        found = {each.carry_node: each for each in by_total.values() if each.carry_node} | by_total
+        carried = found.keys() - by_total.keys()
         for node in range(aig.first_gate, len(self._fanouts)):
             a, b = aig.left[node] ^ 1, aig.right[node] ^ 1
-            is_open = self._fanouts[node] and node not in carried and node not in by_total
+            is_open = self._fanouts[node] and node not in found
             if is_open and a >> 1 in carried and b >> 1 in carried and _exclude(aig, a, b):
-                by_total[node] = Adder((a, b, FALSE), 2 * node + 1, FALSE)
+                found[node] = Adder((a, b, FALSE), 2 * node + 1, FALSE)
                 carried.add(node)
-        readers = Counter(literal >> 1 for literal in self.outputs)
+        return found
+
+    def needed(
+        self, outputs: Sequence[int], cuts: Mapping[int, Iterable[int]]
+    ) -> tuple[dict[int, Adder], Counter[int]]:
+        """The adders that some outputs need, and how many outputs, adders and gates read each node.
+
+        A node in `cuts` reads the nodes that it has there, in place of its own logic.
+        """
+        aig, by_node = self.aig, self._by_node
+        readers = Counter(literal >> 1 for literal in outputs)
         needed: dict[int, Adder] = {}
         for node in reversed(range(aig.first_gate, len(self._fanouts))):
             if readers[node]:
-                adder = by_total.get(node) or by_carry.get(node)
-                if adder is None:
-                    readers.update((aig.left[node] >> 1, aig.right[node] >> 1))
+                adder = by_node.get(node)
+                if adder is None or node in cuts:
+                    readers.update(cuts.get(node, (aig.left[node] >> 1, aig.right[node] >> 1)))
                 elif adder.total >> 1 not in needed:
                     needed[adder.total >> 1] = adder
                     readers.update(term >> 1 for term in adder.terms)
         for node, adder in needed.items():
             carry = adder.carry_node
-            if carry and not (readers[carry] and by_carry.get(carry) is adder):
+            if carry and not (readers[carry] and by_node[carry] is adder and carry not in cuts):
                 needed[node] = adder._replace(carry=None)
         return needed, readers
 

@@ -3,7 +3,7 @@
 A cut can be one gate if its truth table is a threshold function. An XOR of two or three nodes
 counts as one gate too: it is their sum less twice their carry, and such a linear gate usually
 dissolves into its readers. Additions that `adders` has recognised are not covered, but become
-counters.
+counters, and a node that `comparisons` has recognised becomes its one gate.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from circuitnet.logic.aig import FALSE, translate
 from circuitnet.logic.cuts import NO_CUT, Cut, Ranked, count_readers, priority_cuts, recover_area
 from circuitnet.logic.truth_tables import counting
 from circuitnet.shrinking.adders import Adders, Sum, table_of
-from circuitnet.shrinking.counters import Addition, can_count
+from circuitnet.shrinking.counters import Addition, by_counters, can_count
 from circuitnet.shrinking.gates import Bounds, Gate, fires, gate_of
 from circuitnet.shrinking.identification import identify
 from circuitnet.shrinking.network import Frame, Network
@@ -35,11 +35,13 @@ class Mapping:
         self,
         adders: Adders,
         sums: Sequence[Sum],
+        comparisons: dict[int, Gate],
         frame: Frame,
         deadline: Deadline,
         is_shallow: bool,
     ) -> None:
         self._adders, self._aig, self._sums = adders, adders.aig, sums
+        self._comparisons = comparisons
         self._frame, self._deadline, self._is_shallow = frame, deadline, is_shallow
         # For each digit, the nodes in its column and the digit below, each with a guessed delay.
         self._digits: dict[int, list[tuple[int, int]]] = {}
@@ -55,6 +57,8 @@ class Mapping:
             frozenset((a >> 1, b >> 1)) if a and node not in self._digits else NO_CUT
             for node, (a, b) in enumerate(zip(self._aig.left, self._aig.right, strict=True))
         ]
+        for node, gate in comparisons.items():
+            self._cuts[node] = frozenset(gate.reads)
 
     def network(self, size: int, kept: int, is_wide: bool) -> Network:
         """The gates, chosen among `kept` cuts of up to `size` nodes for each gate of the graph."""
@@ -68,7 +72,7 @@ class Mapping:
                 recover_area(self._cuts, choices, self._needed, self._aig.first_gate)
         if network := self._built():
             return network
-        plain = Mapping(self._adders, [], self._frame, self._deadline, False)
+        plain = Mapping(self._adders, [], self._comparisons, self._frame, self._deadline, False)
         return plain.network(size, kept, is_wide)
 
     def _choices(self, size: int, kept: int, is_wide: bool) -> list[list[Cut]]:
@@ -87,6 +91,9 @@ class Mapping:
             if node in self._digits:
                 level[node] = max(level[term] + delay for term, delay in self._digits[node])
                 return []
+            if node in self._comparisons:
+                level[node] = 1 + max(map(level.__getitem__, self._cuts[node]))
+                return []
             if bounds.depth < inf:
                 ranked.sort(key=lambda pair: max(map(level.__getitem__, pair[1])))
             found: Ranked = []
@@ -101,7 +108,10 @@ class Mapping:
             level[node] = 1 + max(map(level.__getitem__, found[0][1]))
             return found
 
-        return priority_cuts(aig, fanouts, size, choose, known)
+        choices = priority_cuts(aig, fanouts, size, choose, known)
+        for node in self._comparisons:
+            choices[node] = [self._cuts[node]]
+        return choices
 
     def _wide_cuts(self, fanouts: list[int], size: int) -> Iterator[tuple[int, Cut]]:
         """Large cuts that are one gate, though their parts may not be, as in comparators."""
@@ -110,7 +120,7 @@ class Mapping:
 
         def choose(node: int, ranked: Ranked) -> Ranked:
             self._deadline.check()
-            return [] if node in self._digits else ranked[:3]
+            return [] if node in self._digits or node in self._comparisons else ranked[:3]
 
         for most, widest in _WIDE:
             if gates <= most and widest <= self._frame.bounds.inputs:
@@ -197,6 +207,9 @@ class Mapping:
 
     def _add(self, network: Network, node: int, literals: dict[int, int]) -> int:
         cut = self._cuts[node]
+        if gate := self._comparisons.get(node):
+            terms = [(weight, translate(term, literals)) for weight, term in gate.terms]
+            return by_counters(network, gate_of(terms, gate.bias))
         if gate := self._gate(node, cut):
             reads = [FALSE, *(literals[leaf] for leaf in sorted(cut))]
             return network.add(

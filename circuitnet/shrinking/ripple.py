@@ -3,8 +3,8 @@
 A fast adder computes its carries by lookahead, or selects between two sums, and an optimiser blurs
 even plain adders. `adders` cannot see those. But their signals still have the values of sums and
 carries, which shows on samples. So this looks for gates that seem to equal the XOR of two nodes
-near them, the majority of an XOR's terms, or the next sum along, and gives them just that
-structure.
+near them, the majority of an XOR's terms, the XOR of a majority's terms and one more node, or the
+next sum along, and gives them just that structure.
 
 Samples can mislead, so the result needs a proof.
 """
@@ -27,13 +27,13 @@ _FEW = (1 << 60) - 1  # samples for a first look; they must be among the uniform
 
 def as_ripple_adders(logic: Logic, evidence: Evidence, deadline: Deadline) -> Logic:
     """The logic, probably, with its adders in plain sight. It is the same object if all were."""
-    graph = _Guesses(logic, evidence, deadline)
-    graph.find_xors()
-    if graph.instead:
-        logic = graph.rebuilt()
-        graph = _Guesses(logic, evidence, deadline)
-    graph.find_carries()
-    return graph.rebuilt() if graph.instead else logic
+    graph = None
+    for find in _Guesses.find_xors, _Guesses.find_totals, _Guesses.find_carries:
+        graph = graph or _Guesses(logic, evidence, deadline)
+        find(graph)
+        if graph.instead:
+            logic, graph = graph.rebuilt(), None
+    return logic
 
 
 class _Guesses:
@@ -105,6 +105,33 @@ class _Guesses:
                     ):
                         self._replace([node], aig.xor(2 * a, 2 * b))
                         break
+
+    def find_totals(self) -> None:
+        """Give each majority its adder's total, if an XOR gate seems to be that and one more node.
+
+        An optimiser regroups the XORs of two adders in a row, so that no gate is the first's total.
+        """
+        adders, aig, columns = self._adders, self._aig, self._columns
+        nodes = {self._glance(columns[n]): n for n in [*range(1, aig.first_gate), *self._gates]}
+        xors = {self._glance(columns[node]): node for node in adders.by_total}
+        for node, cuts in adders.small_cuts.items():
+            for cut in cuts if node not in adders.by_total else ():
+                self._deadline.check()
+                a, b, c = sorted(cut)
+                column = columns[a] ^ columns[b] ^ columns[c]
+                glance = self._glance(column)
+                if self._key(column) in self._alike or not self._is_common(column):
+                    continue
+                for found in sorted(nodes.keys() & map(glance.__xor__, xors)):
+                    xor, other = xors[found ^ glance], nodes[found]
+                    if (
+                        other < xor
+                        and other not in cut
+                        and not self._key(column ^ columns[xor] ^ columns[other])
+                        and self._are_independent(column, columns[other])
+                    ):
+                        total = aig.full_adder(2 * a, 2 * b, 2 * c)[0]
+                        self._replace([xor], aig.xor(total, 2 * other))
 
     def find_carries(self) -> None:
         """Give each XOR of three nodes its carry, and follow up carries that no adder reads."""

@@ -48,6 +48,7 @@ class Start(NamedTuple):
     cut_size: int = 8
     finds_sums: bool = True
     is_shallow: bool = False  # whether the sums' counters have two layers
+    finds_comparisons: bool = False
 
 
 class _Ticking(Deadline):

@@ -8,6 +8,7 @@ from functools import partial
 from math import inf
 
 from circuitnet.shrinking.adders import Adders
+from circuitnet.shrinking.comparisons import comparisons
 from circuitnet.shrinking.counters import can_count
 from circuitnet.shrinking.mapping import Mapping
 from circuitnet.shrinking.nands import as_nands, resubstitute
@@ -42,7 +43,7 @@ _FOR_DEPTH = (
 )
 _NAND_MAPPERS = ("amap", "dch; amap -m", "&get; &dch; &nf -R 1000; &put")
 _CUTS_KEPT = 4  # more find a little more, and take longer
-_RIPPLE_SHARE = 0.3  # of the time that is left, the most for looking for hidden adders
+_GUESS_SHARE = 0.3  # of the time that is left, the most for finding hidden adders, or comparisons
 _ROOMY = 16  # bounds of at least this nearly always let a linear gate dissolve
 
 
@@ -56,34 +57,48 @@ class NeuronSearch(Search):
     """The search for few neurons."""
 
     inverts_freely = True
+    _has_comparisons = False  # whether an opening found any; if none did, the rounds do not look
 
     def openings(self) -> Sequence[Start]:
         if self.frame.bounds.depth < inf:
             return (
-                Start("", 12),
+                Start("", 12, finds_comparisons=True),
                 Start("", 12, False),
                 Start(_CLEAN, 12, False),
                 Start("", 12, True, True),
             )
-        return Start(), Start(_CLEAN), Start("", 3), Start(_MULTIPLEXERS)
+        return (
+            Start(finds_comparisons=True),
+            Start(_CLEAN, finds_comparisons=True),
+            Start("", 3),
+            Start(_MULTIPLEXERS),
+        )
 
     def random_start(self) -> Start:
         random, is_timed = self.random, self.frame.bounds.depth < inf
         size = random.choice((8, 12) if is_timed else (3, 4, 6, 8, 12))
         finds_sums = random.random() < (0.5 if is_timed else 0.75)
-        return Start(_random_script(self), size, finds_sums, is_timed and random.random() < 0.5)
+        script, is_shallow = _random_script(self), is_timed and random.random() < 0.5
+        finds_comparisons = self._has_comparisons and random.random() < 0.5
+        return Start(script, size, finds_sums, is_shallow, finds_comparisons)
 
     def shaped(self, logic: Logic, start: Start) -> Logic:
         if start.finds_sums:
             with suppress(OutOfTime):
-                until = Deadline(_RIPPLE_SHARE * self.deadline.left)
+                until = Deadline(_GUESS_SHARE * self.deadline.left)
                 return as_ripple_adders(logic, self.evidence, until)
         return logic
 
     def network_of(self, logic: Logic, start: Start) -> Network:
         adders = Adders(logic.aig, logic.outputs, self.deadline)
-        sums = adders.sums() if start.finds_sums and can_count(self.frame.bounds) else []
-        mapping = Mapping(adders, sums, self.frame, self.deadline, start.is_shallow)
+        counts, gates = can_count(self.frame.bounds), {}
+        if counts and start.finds_comparisons:
+            until = Deadline(_GUESS_SHARE * self.deadline.left)
+            gates = comparisons(adders, self.evidence, self.random, until)
+            self._has_comparisons |= bool(gates)
+        cuts = {node: gate.reads for node, gate in gates.items()}
+        sums = adders.sums(cuts) if counts and start.finds_sums else []
+        mapping = Mapping(adders, sums, gates, self.frame, self.deadline, start.is_shallow)
         network = mapping.network(start.cut_size, _CUTS_KEPT, is_wide=start.cut_size >= 8)
         moves = self._moves(network)
         self._hasten(network)

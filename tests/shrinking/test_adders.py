@@ -46,8 +46,10 @@ def test_counters_give_what_the_adders_gave(seed):
         bounds = Bounds(random.choice([2, 5, 255]), random.choice([4, 8, inf]), inf)
         schedule = Schedule([0] * INPUTS, [inf] * len(outputs))
         adders, frame = Adders(aig, outputs, NEVER), Frame(bounds, schedule, schedule)
-        found = adders.sums()
-        network = Mapping(adders, found, frame, NEVER, random.random() < 0.3).network(4, 2, False)
+        found = adders.sums({})
+        network = Mapping(adders, found, {}, frame, NEVER, random.random() < 0.3).network(
+            4, 2, False
+        )
         made = network.lower(aig, network.outputs)
         values = aig.evaluate(columns, ones)
         for ours, theirs in zip(made, outputs, strict=True):

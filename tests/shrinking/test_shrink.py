@@ -86,6 +86,17 @@ def test_an_impossible_depth_is_an_error_that_gives_the_least_found():
         cn.shrink(builders.parity(2), max_depth=1, seconds=0.3)
 
 
+def test_a_depth_too_large_for_64_bits_bounds_nothing():
+    made = cn.shrink(builders.full_adder(), max_depth=10**20)
+    assert (made.neuron_count, made.depth) == (2, 2)
+    assert_same_table(made, builders.full_adder())
+
+
+def test_the_public_voter_is_one_neuron_that_takes_the_majority(corpus):
+    made = interrupted_at(1, cn.load(corpus / "epfl/voter.aig"), max_weight=None, seconds=300)
+    assert [neuron.integers for neuron in made.neurons] == [((1,) * 1001, -500)]
+
+
 def test_weights_come_out_as_the_smallest_integers():
     [neuron] = cn.shrink(cn.Neuron([0.31, 0.33, -0.35], bias=-0.2)).neurons
     assert neuron.integers == ((1, 1, -1), 0)
