@@ -50,6 +50,12 @@ def test_circuits_are_equal_only_if_they_agree_at_both_levels_of_the_clock(one, 
         assert (verdict.outputs, verdict.cycles) == ({"q": shown}, len(values) - 1)
 
 
+@pytest.mark.parametrize(("one", "other"), list(product(BODIES[:7], repeat=2)))
+def test_flip_flops_made_of_nands_are_compared_at_both_levels_too(one, other, behaviours):
+    verdict = cn.equivalent(circuit(one), cn.to_nand(circuit(other), flip_flops=True))
+    assert verdict.status == ("equal" if behaviours[one] == behaviours[other] else "different")
+
+
 def test_a_dont_care_covers_the_time_while_the_clock_is_high():
     verdict = cn.equivalent(circuit("and(unknown(), clock())"), circuit("clock()"))
     assert (verdict.status, verdict.dont_cares) == ("equal", True)
