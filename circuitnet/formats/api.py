@@ -303,6 +303,8 @@ def _open(path: PathLike, format: str | None) -> tuple[Format, str | bytes, Sour
     kind = _format_to_read(name, format)
     with reading(name, binary=kind.binary) as file:
         content = file.read()
+    if not kind.binary and "\0" in content[:4]:  # as in the UTF-16 that Windows often saves
+        raise CircuitError(f"{name}: this is not UTF-8 text; save the file as UTF-8")
     return kind, content, Source(name, "" if kind.binary else content)
 
 

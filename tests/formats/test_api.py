@@ -101,3 +101,12 @@ def test_a_folder_does_not_hide_a_builder():
 
 def test_a_shipped_netlist_loads_by_name():
     assert cn.simulate(cn.example("xor_perceptrons"), x1=1, x2=0) == {"y": 1}
+
+
+@pytest.mark.parametrize("extension", ["cnet", "v", "bench", "blif", "pla"])
+def test_a_file_in_utf_16_is_refused_with_the_remedy(extension, tmp_path):
+    path = tmp_path / f"adder.{extension}"
+    cn.save(cn.example("full_adder"), path)
+    path.write_text(path.read_text("utf-8"), "utf-16")
+    with pytest.raises(cn.CircuitError, match=f"adder.{extension}: .* save the file as UTF-8"):
+        cn.load(path)
