@@ -24,7 +24,15 @@ from circuitnet.model.netlist import as_circuit
 from circuitnet.model.neuron import Neuron
 from circuitnet.system.collector import collector_paused
 from circuitnet.system.confinement import check_readable
-from circuitnet.system.files import PathLike, extension_of, reading, spare, without_gz, writing
+from circuitnet.system.files import (
+    PathLike,
+    extension_of,
+    read_source,
+    reading,
+    spare,
+    without_gz,
+    writing,
+)
 
 if TYPE_CHECKING:
     from circuitnet.formats.cells.library import Library, Models
@@ -301,11 +309,11 @@ def save(circuit: Circuit | Neuron, path: PathLike, format: str | None = None) -
 def _open(path: PathLike, format: str | None) -> tuple[Format, str | bytes, Source]:
     name = _name(path)
     kind = _format_to_read(name, format)
-    with reading(name, binary=kind.binary) as file:
-        content = file.read()
-    if not kind.binary and "\0" in content[:4]:  # as in the UTF-16 that Windows often saves
-        raise CircuitError(f"{name}: this is not UTF-8 text; save the file as UTF-8")
-    return kind, content, Source(name, "" if kind.binary else content)
+    if not kind.binary:
+        source = read_source(name)
+        return kind, source.text, source
+    with reading(name, binary=True) as file:
+        return kind, file.read(), Source(name, "")
 
 
 def _read(

@@ -118,7 +118,10 @@ def extension_of(path: PathLike) -> str:
 def read_source(path: PathLike) -> Source:
     """Read a whole text file, and keep its name for error messages."""
     with reading(path) as file:
-        return Source(os.fspath(path), file.read())
+        text = file.read()
+    if text.startswith("\ufffd\ufffd") and "\0" in text[:4]:  # as Windows often saves text
+        raise CircuitError(f"{os.fspath(path)}: this is UTF-16; save the file as UTF-8")
+    return Source(os.fspath(path), text)
 
 
 def check_extension(path: PathLike, extension: str) -> None:
