@@ -101,11 +101,14 @@ class NeuronSearch(Search):
         mapping = Mapping(adders, sums, gates, self.frame, self.deadline, start.is_shallow)
         network = mapping.network(start.cut_size, _CUTS_KEPT, is_wide=start.cut_size >= 8)
         moves = self._moves(network)
-        self._hasten(network)
         self.sweep(network, moves.linearise)
         self.sweep(network, lambda node: network.gates[node].linear or moves.dissolve(node))
         self.sweep(network, moves.compare_words)
         self.simplify(network)
+        if self.frame.bounds.depth < inf:
+            # Any sooner, and gates that only seem late would be merged into many readers.
+            self._hasten(network)
+            self.simplify(network)
         return network
 
     def simplify(self, network: Network) -> None:
