@@ -140,7 +140,7 @@ class QuickProver(Prover):
 
     def _solve(self, assumptions: list[int], conflicts: int, deadline: Deadline) -> bool | None:
         for _ in range(0, conflicts, _QUICK_SLICE):
-            self._solver.conf_budget(_QUICK_SLICE)
+            self._solver.conf_budget(min(conflicts, _QUICK_SLICE))
             # A satisfying assignment takes a propagation for every variable, however easy it is.
             self._solver.prop_budget(_PROPAGATIONS + len(self.variables))
             # Without this flag python-sat would take over Ctrl-C, and raise an error of its own.

@@ -34,6 +34,9 @@ from circuitnet.system.deadline import Deadline
 # The solver's limits on conflicts in a quick sweep: for a merge, and for a pair of outputs.
 _QUICK_CONFLICTS, _QUICK_OUTPUT_CONFLICTS = 100, 5000
 _UNDECIDED_SECONDS = 0.005  # roughly, for a merge that uses up those conflicts
+# The limits for a merge within the first circuit. In arithmetic, larger questions mostly stay
+# undecided, and loading their gates can take a third of the whole proof.
+_EASY_GATES, _EASY_CONFLICTS = 3000, 10
 _OUTPUT_EFFORT = 10  # times a thorough sweep's limit, for a pair of outputs
 # A BDD's steps for each conflict that the solver is allowed, and at most, which bounds its memory.
 _BDD_STEPS, _MOST_BDD_STEPS = 100, 2_000_000
@@ -72,11 +75,12 @@ class Sweeper:
 
     def __init__(self, miter: Miter, deadline: Deadline, conflicts: int) -> None:
         self.miter, self.deadline, self.conflicts = miter, deadline, conflicts
-        self.signatures, self.sides = Signatures(miter, seed=conflicts), miter.sides()
+        self.sides = miter.sides()
+        self.signatures = Signatures(miter, self.sides, seed=conflicts)
         self.aig = Aig(len(miter.aig.inputs))
         self.copy = [FALSE, *self.aig.inputs]
-        self.failures = 0  # the answers of the solver for whole cones, other than "equal"
-        self._prover: Prover | None = None
+        self.prover: Prover | None = None  # the solver for whole cones, once one is needed
+        self._failures = 0  # its answers other than "equal"
         self._window, self._deep_cut = Backoff(), Backoff()
         self._prefers_deep_cut = False  # whether the last one that was tried gave a proof
         self._columns: dict[int, int] = {}  # of new nodes, under the waiting counterexamples
@@ -85,12 +89,7 @@ class Sweeper:
     def run(self) -> Miter:
         """The miter that is left to prove. Once time is up, gates are copied without merging."""
         old, copy, both, sides = self.miter.aig, self.copy, self.aig.both, self.sides
-        left, right, members, add = (
-            old.left,
-            old.right,
-            self.signatures.members,
-            self.signatures.add,
-        )
+        left, right, leaders = old.left, old.right, self.signatures.leaders
         merged: dict[int, int] = {}
         fresh = 2 * len(self.aig)
         for node in range(old.first_gate, len(old)):
@@ -104,10 +103,12 @@ class Sweeper:
                 continue
             fresh += 2
             copy.append(literal)
-            if members(node) and (equal := self.find_equal(node)) is not None:
-                copy[node] = merged[literal] = equal
+            if leaders[node] == node:
+                continue
+            if (equal := self.find_equal(node)) is None:
+                self.signatures.add(node)
             else:
-                add(node)
+                copy[node] = merged[literal] = equal
         if self.signatures.waiting_count:
             self.miter.compare(self.signatures.waiting, self.signatures.ones)
         pairs = [(translate(a, copy), translate(b, copy)) for a, b in self.miter.pairs]
@@ -115,9 +116,7 @@ class Sweeper:
 
     def candidates(self, node: int) -> list[int]:
         """The old nodes to compare this one with, the likeliest first."""
-        return [
-            *dict.fromkeys(self.signatures.likely(node) + (self.signatures.members(node) or []))
-        ]
+        return [*dict.fromkeys(self.signatures.likely(node) + self.signatures.members(node))]
 
     def find_equal(self, node: int) -> int | None:
         """An earlier literal that is proved to equal the old node's new one, if any is."""
@@ -130,6 +129,8 @@ class Sweeper:
         if signatures.is_full or self._evaluated > 2 * len(self.miter.aig):
             signatures.refine()
             self._columns, self._evaluated = {}, 0
+            if signatures.leaders[node] == node:
+                return None
         tries = 0
         for candidate in self.candidates(node):
             other = self._proposed(candidate, node)
@@ -158,8 +159,8 @@ class Sweeper:
         A deep cut is for what defeats the solver, but it goes first for as long as it succeeds.
         """
         if self._prefers_deep_cut:
-            return self._equal_on_deep_cut(a, b) or self._equal_by_sat(a, b)
-        answer = self._equal_by_sat(a, b)
+            return self._equal_on_deep_cut(a, b) or self._equal_by_sat(a, b, self.conflicts)
+        answer = self._equal_by_sat(a, b, self.conflicts)
         if answer is None and self._deep_cut.is_due() and self._equal_on_deep_cut(a, b):
             return True
         return answer
@@ -170,24 +171,24 @@ class Sweeper:
         self._deep_cut.record(self._prefers_deep_cut)
         return self._prefers_deep_cut
 
-    def _equal_by_sat(self, a: int, b: int) -> bool | None:
+    def _equal_by_sat(self, a: int, b: int, conflicts: int) -> bool | None:
         if self._window.is_due():
             window = self.new_prover(self.aig)
             window.load(a, b, _WINDOW_GATES)
-            is_equal = bool(window.equal(a, b, self.conflicts, self.deadline))
+            is_equal = bool(window.equal(a, b, conflicts, self.deadline))
             self._window.record(is_equal)
             if is_equal:
                 return True
-        prover = self._prover = self._prover or self.new_prover(self.aig)
+        prover = self.prover = self.prover or self.new_prover(self.aig)
         prover.load(a, b)
-        answer = prover.equal(a, b, self.conflicts, self.deadline)
+        answer = prover.equal(a, b, conflicts, self.deadline)
         if answer is False:
             self.signatures.remember(prover.witness())
             self._columns = {}
         if not answer:
-            self.failures += 1
-            if not self.failures % _RECYCLE_FAILURES:
-                self._prover = None
+            self._failures += 1
+            if not self._failures % _RECYCLE_FAILURES:
+                self.prover = None
         return answer
 
     def _column(self, literal: int) -> int:
@@ -203,8 +204,8 @@ class QuickSweeper(Sweeper):
     """A sweep that concentrates on merging the second circuit into the first.
 
     A merge within the first circuit helps only where the second has lost that redundancy, so such
-    merges are tried less and less often while the solver keeps failing to prove them. After
-    `patience` undecided questions, no more merges are tried at all.
+    merges get only the easiest proofs, and are tried less and less often while they keep failing.
+    After `patience` undecided questions, no more merges are tried at all.
     """
 
     new_prover = QuickProver
@@ -212,7 +213,7 @@ class QuickSweeper(Sweeper):
     def __init__(self, miter: Miter, deadline: Deadline, patience: float) -> None:
         super().__init__(miter, deadline, _QUICK_CONFLICTS)
         self._patience = patience
-        self._within_first = Backoff()
+        self._within_first, self._is_within_first = Backoff(), False
         self._undecided: set[int] = set()
 
     def candidates(self, node: int) -> list[int]:
@@ -221,19 +222,22 @@ class QuickSweeper(Sweeper):
     def find_equal(self, node: int) -> int | None:
         if len(self._undecided) > self._patience:
             return None
-        if self.sides[node] == SECOND:
+        self._is_within_first = self.sides[node] != SECOND
+        if not self._is_within_first:
             return super().find_equal(node)
         if not self._within_first.is_due():
             return None
-        before, equal = self.failures, super().find_equal(node)
-        if equal is not None or self.failures > before:
-            self._within_first.record(equal is not None)
+        equal = super().find_equal(node)
+        self._within_first.record(equal is not None)
         return equal
 
     def prove(self, a: int, b: int) -> bool | None:
         """As in a thorough sweep, but a literal that once defeated the solver is not retried."""
         if b >> 1 in self._undecided:
             return None
+        if self._is_within_first:
+            is_easy = len(self.aig.cone((a, b))) <= _EASY_GATES
+            return self._equal_by_sat(a, b, _EASY_CONFLICTS) if is_easy else None
         answer = super().prove(a, b)
         if answer is None:
             self._undecided.add(b >> 1)
@@ -268,10 +272,12 @@ def reduce_quickly(miter: Miter, deadline: Deadline, to_waste: float = inf) -> M
     of timing them, so that a busy machine does not cut short one that is going well.
     """
     patience = to_waste / _UNDECIDED_SECONDS
-    rest = QuickSweeper(miter, deadline, patience).run()
+    sweeper = QuickSweeper(miter, deadline, patience)
+    rest = sweeper.run()
     if rest.pairs:
         conflicts = int(min(_QUICK_OUTPUT_CONFLICTS, _QUICK_CONFLICTS * (1 + patience)))
-        rest = prove_pairs(rest, QuickProver(rest.aig), conflicts, deadline, patience=1).trimmed()
+        prover = sweeper.prover or QuickProver(rest.aig)
+        rest = prove_pairs(rest, prover, conflicts, deadline, patience=1).trimmed()
     return rest
 
 

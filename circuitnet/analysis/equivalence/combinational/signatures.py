@@ -1,8 +1,8 @@
 """Proposing merges for a sweep: which earlier nodes may equal this one?
 
-A node's *signature* is a hash of its values under all vectors that have been simulated, inverted if
-the first value is 1 (its *phase*). Nodes with one signature form a candidate class. Nothing here is
-a proof, so a wrong proposal only costs time.
+A node's *signature* is its values under the vectors that have been simulated, inverted if the first
+value is 1 (its *phase*). Nodes with one signature form a candidate class, and the earliest of them
+is its *leader*. Nothing here is a proof, so a wrong proposal only costs time.
 
 Random vectors cannot tell apart signals that are rarely 1, or that rarely differ, so some classes
 are crowded with false candidates. Two things help. Within a crowd, nodes that depend on the same
@@ -13,9 +13,9 @@ neighbouring vectors, to rule out other false candidates without asking.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import compress, islice
 from random import Random
 
 from circuitnet.analysis.equivalence.candidates import random_columns
@@ -31,19 +31,28 @@ _SUPPORT_BITS = 1020  # in a mask of inputs; any further inputs share them
 class Signatures:
     """The candidate classes of a miter's nodes. Whatever simulates the miter may raise `Differs`.
 
+    `leaders` has the leader of each node's class. Nodes that nothing reads are never proposed.
+
     Simulating the whole miter for each counterexample would be slow. So counterexamples collect in
     `waiting`, and the sweep evaluates only the cones in question until it calls `refine`.
     """
 
-    def __init__(self, miter: Miter, seed: int) -> None:
+    def __init__(self, miter: Miter, is_read: Sequence[int], seed: int) -> None:
         self._miter, self._random = miter, Random(seed)
         self._width = 240 * max(1, min(_WIDTH, _COLUMN_BITS // len(miter.aig)) // 240)
         self.ones = ones = (1 << self._width) - 1
         self._draw()
         columns = miter.compare(self.waiting, ones)
         self.phases = [column & 1 for column in columns]
-        self._signatures = [hash(column ^ ones if column & 1 else column) for column in columns]
-        self._regroup(range(miter.aig.first_gate))
+        signatures = [
+            (column ^ ones if phase else column) if read else -1
+            for column, phase, read in zip(columns, self.phases, is_read, strict=True)
+        ]
+        signatures[0] = 0  # The constant leads its class, even if nothing reads it.
+        self.leaders = _leaders(signatures, range(len(columns)))
+        # The nodes whose classes may yet be split.
+        self._doubtful = [0, *compress(range(1, len(columns)), is_read[1:])]
+        self._regroup(n for n in range(miter.aig.first_gate) if is_read[n])
         self.waiting_count = 0
 
     def _draw(self) -> None:
@@ -51,31 +60,31 @@ class Signatures:
         self.waiting = random_columns(len(self._miter.aig.inputs), self._width, self._random)
 
     def _regroup(self, nodes: Iterable[int]) -> None:
-        self._sizes = Counter(self._signatures)
         self._classes: dict[int, list[int]] = {}
         self._crowds: dict[tuple[int, int], list[int]] = {}
         for node in nodes:
             self.add(node)
 
     def add(self, node: int) -> None:
-        """From now on, propose this node to later ones."""
-        signature = self._signatures[node]
-        if (size := self._sizes[signature]) > 1:
-            self._classes.setdefault(signature, []).append(node)
-            if size > _CROWD:
-                self._crowds.setdefault((signature, self._supports[node]), []).append(node)
+        """From now on, propose this node to later ones, as its leader always is."""
+        if (leader := self.leaders[node]) == node:
+            return
+        members = self._classes.setdefault(leader, [leader])
+        members.append(node)
+        if len(members) > _CROWD:
+            for each in members if len(members) == _CROWD + 1 else [node]:
+                self._crowds.setdefault((leader, self._supports[each]), []).append(each)
 
-    def members(self, node: int) -> list[int] | None:
-        """The nodes of this one's class that have been added, if there are any."""
-        return self._classes.get(self._signatures[node])
+    def members(self, node: int) -> list[int]:
+        """The leader of this node's class, and the others of it that have been added."""
+        return self._classes.get(self.leaders[node]) or [self.leaders[node]]
 
     def likely(self, node: int) -> list[int]:
-        """The same, but of a crowd only those with this node's support, and then the first."""
-        signature = self._signatures[node]
-        members = self._classes.get(signature, [])
-        if self._sizes[signature] <= _CROWD:
+        """The same, but of a crowd only those with this node's support, and then the leader."""
+        members = self.members(node)
+        if len(members) <= _CROWD:
             return members
-        return self._crowds.get((signature, self._supports[node]), [])[-_CROWD:] + members[:1]
+        return self._crowds.get((members[0], self._supports[node]), [])[-_CROWD:] + members[:1]
 
     @cached_property
     def _supports(self) -> list[int]:
@@ -105,13 +114,23 @@ class Signatures:
         self.waiting_count += 1
 
     def refine(self) -> None:
-        """Split the classes by the waiting vectors."""
-        ones = self.ones
+        """Split the classes by the waiting vectors.
+
+        A class of two is nearly always a true pair, one from each circuit, and is left alone.
+        """
+        ones, leaders, phases = self.ones, self.leaders, self.phases
         columns = self._miter.compare(self.waiting, ones)
-        self._signatures = [
-            hash((signature, column ^ ones if phase else column))
-            for signature, column, phase in zip(self._signatures, columns, self.phases, strict=True)
-        ]
+        sizes = Counter(map(leaders.__getitem__, self._doubtful))
+        nodes = self._doubtful = [node for node in self._doubtful if sizes[leaders[node]] > 2]
+        signatures = [(leaders[n], columns[n] ^ ones if phases[n] else columns[n]) for n in nodes]
+        for node, leader in zip(nodes, _leaders(signatures, nodes), strict=True):
+            leaders[node] = leader
         self._regroup([node for members in self._classes.values() for node in members])
         self._draw()
         self.waiting_count = 0
+
+
+def _leaders(signatures: Iterable[Hashable], nodes: Iterable[int]) -> list[int]:
+    """For each node, the first that has the same signature."""
+    firsts: dict[Hashable, int] = {}
+    return list(map(firsts.setdefault, signatures, nodes))
