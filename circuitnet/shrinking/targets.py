@@ -57,7 +57,6 @@ class NeuronSearch(Search):
     """The search for few neurons."""
 
     inverts_freely = True
-    _has_comparisons = False  # whether an opening found any; if none did, the rounds do not look
 
     def openings(self) -> Sequence[Start]:
         if self.frame.bounds.depth < inf:
@@ -79,7 +78,7 @@ class NeuronSearch(Search):
         size = random.choice((8, 12) if is_timed else (3, 4, 6, 8, 12))
         finds_sums = random.random() < (0.5 if is_timed else 0.75)
         script, is_shallow = _random_script(self), is_timed and random.random() < 0.5
-        finds_comparisons = self._has_comparisons and random.random() < 0.5
+        finds_comparisons = random.random() < 0.5
         return Start(script, size, finds_sums, is_shallow, finds_comparisons)
 
     def shaped(self, logic: Logic, start: Start) -> Logic:
@@ -95,7 +94,6 @@ class NeuronSearch(Search):
         if counts and start.finds_comparisons:
             until = Deadline(_GUESS_SHARE * self.deadline.left)
             gates = comparisons(adders, self.evidence, self.random, until)
-            self._has_comparisons |= bool(gates)
         cuts = {node: gate.reads for node, gate in gates.items()}
         sums = adders.sums(cuts) if counts and start.finds_sums else []
         mapping = Mapping(adders, sums, gates, self.frame, self.deadline, start.is_shallow)

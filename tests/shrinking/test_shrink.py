@@ -92,6 +92,17 @@ def test_a_depth_too_large_for_64_bits_bounds_nothing():
     assert_same_table(made, builders.full_adder())
 
 
+@pytest.mark.parametrize(("max_weight", "most"), [(255, 1), (7, 9)])
+def test_a_count_that_is_compared_is_one_neuron_or_a_few_counters(max_weight, most):
+    net = cn.Netlist("vote")
+    count = net.add(builders.popcount(16), net.input("x", 16))
+    net.output("y", net.add(cn.Neuron([1, 2, 4, 8, 16], threshold=10), *count))
+    made = interrupted_at(most, cn.to_nand(net.build()), max_weight=max_weight)
+    votes = np.arange(1 << 16)
+    assert (cn.simulate(made, x=votes)["y"] == [n.bit_count() > 10 for n in votes.tolist()]).all()
+    assert max(abs(w) for n in made.neurons for w in (*n.weights, n.bias)) <= max_weight
+
+
 def test_the_public_voter_is_one_neuron_that_takes_the_majority(corpus):
     made = interrupted_at(1, cn.load(corpus / "epfl/voter.aig"), max_weight=None, seconds=300)
     assert [neuron.integers for neuron in made.neurons] == [((1,) * 1001, -500)]
