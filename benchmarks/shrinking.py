@@ -1,22 +1,22 @@
-"""Neurons after `shrink` beside threABC's, and NANDs beside ABC's; ABC's `cec` checks each.
+"""Neurons after `shrink` beside threABC's, and NANDs beside ABC's; ABC confirms each.
 
 threABC's figures were measured once, with thresholds up to 255 and no limit on inputs. Its "best"
 is the least of four flows. `shrink` uses one core, so two circuits run at a time.
 """
 
 import re
-import subprocess
 import time
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import circuitnet as cn
+from benchmarks.confirming import VOTER_RUNS, confirmed
 from benchmarks.equivalence import abc
-from benchmarks.measure import Row, corpus, duration, program
+from benchmarks.measure import Row, corpus, duration
 
 # threABC's neurons and depth by its published flow, and its fewest neurons by any.
 ISCAS = {
@@ -52,7 +52,6 @@ GATE buffer 0 y=a; PIN * NONINV 1 999 1 0 1 0
 GATE not 1 y=!a; PIN * INV 1 999 1 0 1 0
 GATE nand 1 y=!(a*b); PIN * INV 1 999 1 0 1 0
 """
-CHECK_SECONDS = 45
 
 
 class Result(NamedTuple):
@@ -78,22 +77,8 @@ def shrunk(source: Path | str, **options: Any) -> Result:
     start = time.perf_counter()
     small = cn.shrink(circuit, **options)
     seconds = time.perf_counter() - start
-    return Result(small.neuron_count, small.depth, seconds, checked(circuit, small))
-
-
-def checked(source: cn.Circuit, small: cn.Circuit) -> str:
-    """What `cec` says. Where it runs out of time, `equivalent` has a turn."""
-    with TemporaryDirectory() as folder, suppress(subprocess.TimeoutExpired):
-        cn.save(source, Path(folder, "a.aig"))
-        cn.save(small, Path(folder, "b.aig"))
-        command = [program("berkeley-abc", "abc", "yosys-abc"), "-c", "cec -n a.aig b.aig"]
-        done = subprocess.run(command, cwd=folder, capture_output=True, timeout=CHECK_SECONDS)
-        if b"are equivalent" in done.stdout:
-            return "`cec` confirms"
-        assert b"undecided" in done.stdout.lower(), done.stdout
-    verdict = cn.equivalent(source, small, timeout=CHECK_SECONDS, threads=1)
-    assert verdict.status != "different"
-    return f"`cec` UNDECIDED, `equiv` {verdict.status}"
+    runs = VOTER_RUNS if Path(source).stem == "voter" else ()
+    return Result(small.neuron_count, small.depth, seconds, confirmed(circuit, small, runs))
 
 
 def abc_nands(source: Path) -> int:
@@ -113,8 +98,8 @@ def beside(work: str, ours: Result, peer: str, theirs: int, target: int | None =
 
 def total(results: list[Result]) -> Result:
     neurons, depths, seconds, checks = zip(*results, strict=True)
-    confirmed = f"`cec` confirms {checks.count('`cec` confirms')} of {len(checks)}"
-    return Result(sum(neurons), max(depths), sum(seconds), confirmed)
+    verdicts = ", ".join(f"{check} {count}" for check, count in Counter(checks).items())
+    return Result(sum(neurons), max(depths), sum(seconds), verdicts)
 
 
 def rows() -> Iterator[Row]:
