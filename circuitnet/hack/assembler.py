@@ -12,7 +12,7 @@ from pathlib import Path
 
 from circuitnet.formats.hack_binary import HACK_WIDTH, read_words
 from circuitnet.model.errors import CircuitError, Problem, Problems, Source, suggest
-from circuitnet.system.files import PathLike, reading
+from circuitnet.system.files import PathLike, read_source
 
 SCREEN, KEYBOARD, ROM_WORDS = 16384, 24576, 32768
 _FIRST_VARIABLE = 16
@@ -86,8 +86,7 @@ def read_program(path: PathLike) -> list[int]:
     path = Path(path)
     kind = path.suffix.lower()
     if kind == ".asm":
-        with reading(path) as file:
-            words = assemble(file.read(), str(path))
+        words = assemble(read_source(path).text, str(path))
     elif kind == ".hack":
         words, width = read_words(path)
         if width != HACK_WIDTH:

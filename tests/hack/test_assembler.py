@@ -47,6 +47,12 @@ def test_a_file_as_people_save_it_gives_the_same_words(tmp_path, saved):
     assert read_program(tmp_path / "Count.ASM") == WORDS
 
 
+def test_a_program_in_utf_16_is_refused_with_the_remedy(tmp_path):
+    (tmp_path / "Count.asm").write_text(COUNT, "utf-16")
+    with pytest.raises(CircuitError, match="save the file as UTF-8"):
+        read_program(tmp_path / "Count.asm")
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
