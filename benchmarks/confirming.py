@@ -59,6 +59,8 @@ def confirmed(source: cn.Circuit, small: cn.Circuit, runs: Sequence[range] = ())
     Given `runs`, the source should be their `majority`. Then each circuit may be compared with a
     majority that is added up in its own order. That the order does not matter is taken on trust.
     """
+    # The two steps never put the circuits side by side, so ABC would not notice other ports.
+    assert (source.inputs, source.outputs) == (small.inputs, small.outputs)
     if proves(CEC, source, small, CEC_SECONDS):
         return "`cec` confirms"
     if runs:
