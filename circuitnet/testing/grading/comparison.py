@@ -40,7 +40,7 @@ class Outcome(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """How ports pair, whether the teacher asked for whole cycles only, and when to give up."""
+    """How ports pair, whether inputs stay steady for whole cycles, and when to give up."""
 
     match: str
     whole_cycles: bool
@@ -85,7 +85,7 @@ class Comparison:
         return proof.after(f"note: {partly}") if has_time else Outcome("undecided", [partly])
 
     def _edges_may_differ(self, reference: Circuit, submitted: Circuit) -> bool:
-        """Only whole cycles count under `--clock`, and under constraints, which hold for those."""
+        """Inputs stay steady for whole cycles under `--clock`, and under constraints on cycles."""
         if reference.row != "cycle" or self.whole_cycles or reference.constraints:
             return False
         return not all(map(stores_only_as_clock_rises, (reference, submitted)))

@@ -148,6 +148,14 @@ def test_neither_a_latch_nor_the_other_edge_passes_for_a_flip_flop(reference, fi
     assert (graded.result, is_inside) == (result, result == "fail")
 
 
+@pytest.mark.parametrize(
+    ("body", "result"), [("gated(d, clk)", "pass"), ("gated(gated(d, clk), ~clk)", "fail")]
+)
+def test_naming_the_clock_allows_a_latch_but_not_the_other_edge(body, result):
+    graded = grade({"x.cnet": OF_GATES % body}, "circuit flop(d) -> q\nq = dff(d)", clocks=["clk"])
+    assert graded.result == result
+
+
 def test_a_wrong_counter_is_shown_wrong_by_inputs_that_can_be_replayed():
     graded = grade({"x.v": ALWAYS % " && q < 3"}, COUNTER % "")
     heading, outputs, *inputs = graded.reason.split("; ")
