@@ -18,7 +18,8 @@ from circuitnet.learn.classifier.assembly import Predictor, assemble
 from circuitnet.learn.classifier.features import Features
 from circuitnet.learn.classifier.ports import MOST_BITS, Encoder, choose_ports, listed_port
 from circuitnet.learn.classifier.table import Table, classes_of, labels_of, table_of
-from circuitnet.learn.classifier.training import Data, Plan, split, train
+from circuitnet.learn.classifier.training import BATCH, Data, Plan, split, train
+from circuitnet.learn.matrix_threads import matrix_threads
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, listing, suggest
 from circuitnet.model.values import Array, whole_number
@@ -99,7 +100,8 @@ class Classifier:
             *split(classes, share, random),
         )
         plan = self._plan(len(data.taught), len(features), len(labels))
-        with ProgressBar() as bar:
+        weights = sum(shape.inputs * shape.units for shape in plan.shapes)
+        with ProgressBar() as bar, matrix_threads(BATCH, weights):
             outcome = train(data, plan, random, lambda done: bar.update("Training", done, 1))
         network = outcome.network
         output = listed_port(_output_name(y, [port.name for port in ports]), labels.tolist())

@@ -17,6 +17,7 @@ from circuitnet.learn.examples import Examples, examples_of
 from circuitnet.learn.fit import Fit, Progress
 from circuitnet.learn.gradient.backpropagation import SigmoidNetwork, weights_and_biases
 from circuitnet.learn.gradient.hardening import harden
+from circuitnet.learn.matrix_threads import matrix_threads
 from circuitnet.model.errors import CircuitError, plural
 from circuitnet.model.limits import limits
 from circuitnet.model.values import Array, positive_number, whole_number
@@ -74,9 +75,10 @@ def mlp(
     model = SigmoidNetwork(examples, sizes, whole_number(seed, "seed", 0))
     costs, rate = np.empty(epochs), np.array(lr)
     parameters, gradient = model.parameters, model.gradient
-    stride, callers = max(1, 1000 // len(examples)), np.geterr()
+    rows, callers = len(examples), np.geterr()
+    stride = max(1, 1000 // rows)
     try:
-        with np.errstate(over="raise", invalid="raise"):
+        with np.errstate(over="raise", invalid="raise"), matrix_threads(rows, len(parameters)):
             for number in range(epochs):
                 costs[number] = cost = model.forward()
                 model.backward()
