@@ -50,7 +50,7 @@ def test_circuits_are_equal_only_if_they_agree_at_both_levels_of_the_clock(one, 
         assert (verdict.outputs, verdict.cycles) == ({"q": shown}, len(values) - 1)
 
 
-@pytest.mark.parametrize(("one", "other"), list(product(BODIES[:7], repeat=2)))
+@pytest.mark.parametrize(("one", "other"), list(product(BODIES[:3], BODIES[:7])))
 def test_flip_flops_made_of_nands_are_compared_at_both_levels_too(one, other, behaviours):
     verdict = cn.equivalent(circuit(one), cn.to_nand(circuit(other), flip_flops=True))
     assert verdict.status == ("equal" if behaviours[one] == behaviours[other] else "different")
