@@ -15,16 +15,20 @@ from tests.strategies import clocked_circuits, memory_circuits, reference_cycles
 from tests.timing.designs import designs
 
 
-@pytest.fixture(scope="module")
-def byte_permutes():
-    if not Processor.host().has_byte_permutes:
-        pytest.skip("this processor lacks AVX-512 VBMI")
+@pytest.fixture(scope="module", params=["AVX-512 VBMI", "AVX2"])
+def each_code(request):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CIRCUITNET_AVX512", "0" if request.param == "AVX2" else "1")
+        host = Processor.host()
+        if not (host.has_avx2 if request.param == "AVX2" else host.has_byte_permutes):
+            pytest.skip(f"this processor lacks {request.param}")
+        yield
 
 
 def in_bundles(circuit, inputs):
     """The outputs of each cycle, and the simulator."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(layouts, "_pays", lambda _: True)
+        patch.setattr(layouts, "_pays", lambda *_: True)
         simulator = cn.Simulator(circuit, "jit")
         return simulator.simulate(inputs), simulator
 
@@ -57,7 +61,7 @@ def tangle(gates, flip_flops, nearest=None):
     return net.build()
 
 
-@pytest.mark.usefixtures("byte_permutes")
+@pytest.mark.usefixtures("each_code")
 @settings(max_examples=60)
 @given(clocked_circuits() | memory_circuits())
 def test_random_circuits_follow_the_rules_of_a_cycle(circuit):
@@ -68,7 +72,7 @@ def test_random_circuits_follow_the_rules_of_a_cycle(circuit):
         assert {name: values[cycle] for name, values in results.items()} == expected
 
 
-@pytest.mark.usefixtures("byte_permutes")
+@pytest.mark.usefixtures("each_code")
 @given(designs() | designs(ports=True))
 def test_latches_clocks_and_loops_settle_as_in_the_layers_engine(design):
     def outcome(simulate):
@@ -83,7 +87,7 @@ def test_latches_clocks_and_loops_settle_as_in_the_layers_engine(design):
     np.testing.assert_equal(outcome(lambda: in_bundles(circuit, inputs)[0]), expected)
 
 
-@pytest.mark.usefixtures("byte_permutes")
+@pytest.mark.usefixtures("each_code")
 @pytest.mark.parametrize("width", [62, 63, 64, 200])
 def test_a_carry_runs_the_whole_length_of_an_adder(width):
     rng = random.Random(0)
@@ -96,7 +100,7 @@ def test_a_carry_runs_the_whole_length_of_an_adder(width):
         assert results["carry"][cycle] == carry
 
 
-@pytest.mark.usefixtures("byte_permutes")
+@pytest.mark.usefixtures("each_code")
 def test_a_circuit_of_many_pages_and_stretches_equals_the_layers_engine():
     circuit = tangle(9000, 9000)
     inputs = {"x": np.random.default_rng(0).integers(2**60, size=10)}
@@ -111,13 +115,14 @@ def test_a_ripple_carry_adder_takes_few_levels():
     assert len(levels) <= 6
 
 
-@pytest.mark.usefixtures("byte_permutes")
-def test_only_a_broad_circuit_on_a_processor_with_byte_permutes_gets_bundles():
+@pytest.mark.usefixtures("each_code")
+def test_only_a_broad_circuit_on_a_processor_that_suits_them_gets_bundles():
     def layout(circuit, processor):
         return type(layouts.choose_layout("jit", cycle_of(circuit), processor))
 
     host, broad = Processor.host(), tangle(1500, 1000)
-    older = Processor(host.name, host.features.replace("+avx512vbmi", "-avx512vbmi"))
+    lacked = "avx512vbmi" if host.has_avx512 else "avx2"
+    older = Processor(host.name, host.features.replace(f"+{lacked}", f"-{lacked}"))
     assert layout(broad, host) is layouts.PackedBits
     assert layout(broad, older) is layouts.NarrowSlots
     assert layout(tangle(300, 8, nearest=6), host) is layouts.NarrowSlots

@@ -14,29 +14,36 @@ from circuitnet.engine.compiler.bundles import LANES, BundledCycle, bundled_cycl
 from circuitnet.engine.compiler.clocked import WORD_BITS, CycleGraph, Wiring, cycle_program
 from circuitnet.engine.compiler.stages import Read
 from circuitnet.engine.native.bulk import mapper, stage_steps
+from circuitnet.engine.native.bundle_steps import BundleStep, bundle_steps, memory_bytes
 from circuitnet.engine.native.ir import IrFunction
 from circuitnet.engine.native.llvm import Processor
-from circuitnet.engine.native.permutes import bundle_steps, estimated_seconds, memory_bytes
+from circuitnet.engine.native.permutes import Permutes
 from circuitnet.engine.native.runtime import NARROW_BYTES, Step
-
-_LUT_SECONDS = 2e-10  # about what a LUT of four inputs takes as operations on slots
+from circuitnet.engine.native.shuffles import Shuffles
 
 
 def choose_layout(name: str, cycle: CycleGraph, processor: Processor) -> Layout:
     """Compile a cycle for the engine `tape` or `jit`."""
     # The loop for wide neurons reads slots, and where there are any, it takes most of the time.
     has_sums = not all(isinstance(part, Read) for stage in cycle.stages for part in stage)
-    if name == "jit" and processor.has_byte_permutes and not has_sums:
+    if name == "jit" and not has_sums and (kind := _bundle_code(processor)):
         bundled = bundled_cycle(cycle)
-        if _pays(bundled):
-            return PackedBits(bundled, processor)
+        if _pays(bundled, kind):
+            return PackedBits(bundled, kind, processor)
     return NarrowSlots(name, cycle, processor)
 
 
-def _pays(cycle: BundledCycle) -> bool:
+def _bundle_code(processor: Processor) -> type[BundleStep] | None:
+    if processor.has_byte_permutes:
+        return Permutes
+    # With AVX-512, an operation on slots is one instruction, which leaves shuffles little to gain.
+    return Shuffles if processor.has_avx2 and not processor.has_avx512 else None
+
+
+def _pays(cycle: BundledCycle, kind: type[BundleStep]) -> bool:
     """Whether the bundles would take less time than the same gates on narrow slots."""
     luts = sum(bool(lut.operands) for bundle in cycle.bundles() for lut in bundle)
-    return estimated_seconds(cycle) < _LUT_SECONDS * luts
+    return kind.estimated_seconds(cycle) < kind.lut_seconds * luts
 
 
 class Layout(ABC):
@@ -124,10 +131,10 @@ class PackedBits(Layout):
     Words are always stored whole, since a load that is wider than the store before it must wait.
     """
 
-    def __init__(self, cycle: BundledCycle, processor: Processor) -> None:
+    def __init__(self, cycle: BundledCycle, kind: type[BundleStep], processor: Processor) -> None:
         self.wiring, self.size = cycle.wiring, memory_bytes(cycle)
-        self.stages, self._keep_alive = bundle_steps(cycle, processor)
-        self.pass_seconds = estimated_seconds(cycle)
+        self.stages, self._keep_alive = bundle_steps(cycle, kind, processor)
+        self.pass_seconds = kind.estimated_seconds(cycle)
 
     def bit(self, f: IrFunction, place: int) -> str:
         word, bit = divmod(place, WORD_BITS)

@@ -9,8 +9,8 @@ bit of every byte, so a circuit's signals mostly stay in registers. A bundle tak
    truth table. A byte holds eight rows, so the fourth operand chooses between two such lookups.
 4. If there are chains, the results become two 64-bit masks, and adding them resolves the carries.
 
-The instructions are the same whatever the gates are. The wiring and the truth tables are
-*constants* in memory, and for a large circuit, reading them is what takes the time.
+The instructions are the same whatever the gates are. For a large circuit, reading the constants is
+what takes the time.
 """
 
 from __future__ import annotations
@@ -29,8 +29,7 @@ from circuitnet.engine.compiler.bundles import (
     Lut,
     Store,
 )
-from circuitnet.engine.native.llvm import Code, Processor
-from circuitnet.engine.native.runtime import Step, StepFunction, address, aligned
+from circuitnet.engine.native.bundle_steps import BundleStep
 from circuitnet.model.values import Array
 
 _BYTES, _MASK, _DWORDS = f"<{LANES} x i8>", f"<{LANES} x i1>", "<16 x i32>"
@@ -40,8 +39,6 @@ _SIGN = 7  # the bit of each byte that a mask is made from
 _ROW_BITS = 3  # the operands that choose a bit within one byte of a table
 # `vpmultishiftqb` counts bits from the start of eight lanes. This is where each lane's own begin.
 _OWN_BYTE = 8 * (np.arange(LANES) % 8)
-# The bundles in one function. LLVM is slow on long ones, and pages pass between them in memory.
-_STRETCH = 128
 # The delay of a level, and the time for a bundle and for each page that it reads.
 _LEVEL_SECONDS, _BUNDLE_SECONDS, _PAGE_SECONDS = 6e-9, 5e-10, 3e-10
 
@@ -49,65 +46,24 @@ _LEVEL_SECONDS, _BUNDLE_SECONDS, _PAGE_SECONDS = 6e-9, 5e-10, 3e-10
 _Pieces = Generator[None, None, str]
 
 
-def memory_bytes(cycle: BundledCycle) -> int:
-    """The memory that a cycle needs: its words, then its pages from the next cache line on."""
-    return 8 * cycle.word_count + LANES * (1 + -(-cycle.plane_count // _PLANES))
+class Permutes(BundleStep):
+    """A step for processors with AVX-512 VBMI. Pages pass from one step to the next in memory."""
 
-
-def estimated_seconds(cycle: BundledCycle) -> float:
-    """About how long a cycle takes. A wrong estimate costs time, but never changes a result."""
-    seconds = _LEVEL_SECONDS * sum(map(len, cycle.stages))
-    for luts in cycle.bundles():
-        pages = {position // (LANES * _PLANES) for lut in luts for position in lut.operands}
-        seconds += _BUNDLE_SECONDS + _PAGE_SECONDS * len(pages)
-    return seconds
-
-
-def bundle_steps(cycle: BundledCycle, processor: Processor) -> tuple[list[list[Step]], object]:
-    """The steps that run each stage of `cycle`, and what must outlive them."""
-    code = Code(processor)
-    constants: list[Array] = []
-
-    def compiled(levels: list[Level]) -> Step:
-        f = _Stretch(f"stretch{len(constants)}", cycle.word_count)
-        for level in levels:
-            f.evaluate(level)
-        constants.extend(own := f.finish())
-        return Step(code.add(f.name, f.text()), tuple(map(address, own)))
-
-    return [list(map(compiled, _stretches(stage))) for stage in cycle.stages], (code, constants)
-
-
-def _stretches(levels: list[Level]) -> Iterator[list[Level]]:
-    stretch: list[Level] = []
-    size = 0
-    for level in levels:
-        for first in range(0, len(level), _STRETCH):
-            if size >= _STRETCH:
-                yield stretch
-                stretch, size = [], 0
-            stretch.append(level[first : first + _STRETCH])
-            size += len(stretch[-1])
-    yield stretch
-
-
-class _Stretch(StepFunction):
-    """A step that evaluates some levels. Its arguments are its two arrays of constants."""
-
-    # Otherwise LLVM spills registers to places that straddle two cache lines.
-    attributes = "nounwind alignstack(64)"
+    most_bundles = 128
+    lut_seconds = 2e-10
 
     def __init__(self, name: str, word_count: int) -> None:
-        super().__init__(name, ("vectors", "masks"))
-        self._vector_array, self._mask_array = self.array("vectors"), self.array("masks")
-        self._vectors: dict[bytes, int] = {}  # each constant, and its place in its array
-        self._masks: dict[bytes, int] = {}
-        after_words = self.at("%slots", 8 * word_count + LANES - 1)
-        self._page_array = self.intrinsic(
-            "ptr", "ptrmask.p0.i64", f"ptr {after_words}", f"i64 {-LANES}"
-        )
+        super().__init__(name, word_count)
         self._pages: dict[int, str] = {}
         self._unsaved: set[int] = set()
+
+    @staticmethod
+    def estimated_seconds(cycle: BundledCycle) -> float:
+        seconds = _LEVEL_SECONDS * sum(map(len, cycle.stages))
+        for luts in cycle.bundles():
+            pages = {position // (LANES * _PLANES) for lut in luts for position in lut.operands}
+            seconds += _BUNDLE_SECONDS + _PAGE_SECONDS * len(pages)
+        return seconds
 
     def evaluate(self, level: Level) -> None:
         """Add a level. Its planes join their pages last, so that no bundle waits for another."""
@@ -139,11 +95,9 @@ class _Stretch(StepFunction):
                 self._save(page)
 
     def finish(self) -> tuple[Array, Array]:
-        """End the function, and return its constants."""
         for page in sorted(self._unsaved):
             self._save(page)
-        self.do("ret i64 0")
-        return _as_array(self._vectors), _as_array(self._masks)
+        return super().finish()
 
     def _bundle(self, luts: list[Lut], bit: int) -> _Pieces:
         """Each lane's result, in this bit of its byte. The other bits mean nothing."""
@@ -217,26 +171,12 @@ class _Stretch(StepFunction):
 
     def _page(self, page: int) -> str:
         if page not in self._pages:
-            self._pages[page] = self.load(_BYTES, self._page_array, page)
+            self._pages[page] = self.load(_BYTES, self._planes, page)
         return self._pages[page]
 
     def _save(self, page: int) -> None:
         self._unsaved.remove(page)
-        self.store(_BYTES, self._pages[page], self._page_array, page)
-
-    def _word(self, word: int) -> str:
-        return self.at("%slots", word, "i64")
-
-    def _vector(self, values: Array) -> str:
-        """Load a constant that has a byte for each lane."""
-        place = self._vectors.setdefault(values.astype(np.uint8).tobytes(), len(self._vectors))
-        return self.load(_BYTES, self._vector_array, place)
-
-    def _mask(self, lanes: Array) -> str:
-        """Load a constant that has a bit for each lane."""
-        bits = np.packbits(lanes, bitorder="little").tobytes()
-        place = self._masks.setdefault(bits, len(self._masks))
-        return self.load(_MASK, self.at(self._mask_array, place, "i64"))
+        self.store(_BYTES, self._pages[page], self._planes, page)
 
     def _permute(self, name: str, *operands: str) -> str:
         return self.intrinsic(
@@ -259,10 +199,3 @@ class _Stretch(StepFunction):
 
 def _splat(byte: int) -> str:
     return f"splat (i8 {byte})"
-
-
-def _as_array(constants: dict[bytes, int]) -> Array:
-    joined = b"".join(constants)
-    array = aligned(len(joined))
-    array[:] = np.frombuffer(joined, np.uint8)
-    return array
