@@ -26,7 +26,12 @@ from circuitnet.engine.native.runtime import (
     address,
     shared,
 )
-from circuitnet.engine.native.transpose import IntegerArguments, join_integers, slice_integers
+from circuitnet.engine.native.transpose import (
+    IntegerArguments,
+    join_integers,
+    most_bits_served,
+    slice_integers,
+)
 from circuitnet.model.values import Array, bounds
 
 
@@ -106,7 +111,7 @@ def field_steps(
     steps, place = [], address(offsets)
     write = slice_integers if inward else join_integers
     for values, width, checked in fields:
-        function = shared(processor, write, values.dtype, values.itemsize == 1 and width <= 8)
+        function = shared(processor, write, values.dtype, most_bits_served(values.dtype, width))
         fits = (0, -1) if checked else _accepted(values.dtype, width)
         advance = values.strides[0] if values.ndim == 2 else 0
         arguments = IntegerArguments(address(values), values.strides[-1], place, width, *fits)

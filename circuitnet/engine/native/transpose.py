@@ -3,7 +3,8 @@
 That is a bit-matrix transpose, done by rounds of masked exchanges between rows, as in Warren's
 "Hacker's Delight", section 7-3. Three rounds move bits within bytes, among eight neighbouring rows,
 and only the rows that a port uses need them. Three more move whole bytes within 64-bit lanes; an
-array of bytes, for a port of up to eight bits, skips those.
+array of bytes, for a port of up to eight bits, skips those. For a port of one bit, a shift of each
+row takes the place of the first three as well.
 
 Vectors land in a slot's bits out of order. That is harmless, because gates treat all bits alike and
 the way out undoes it.
@@ -20,6 +21,7 @@ import numpy as np
 from circuitnet.engine.native.runtime import SLOT, SLOT_BYTES, SLOT_VECTORS, StepFunction
 
 _BYTES = "<64 x i8>"
+_LOW_BITS = f"splat (i64 {0x0101010101010101})"  # of each byte
 
 
 class IntegerArguments(NamedTuple):
@@ -31,9 +33,14 @@ class IntegerArguments(NamedTuple):
     span: int  # how far above that the largest is
 
 
-def slice_integers(dtype: np.dtype[np.integer], in_bytes: bool) -> StepFunction:
+def most_bits_served(dtype: np.dtype[np.integer], width: int) -> int:
+    """Which variant of the code suits a port: that for bytes of 1 or 8 bits, or the general one."""
+    return 64 if dtype.itemsize > 1 or width > 8 else 1 if width == 1 else 8
+
+
+def slice_integers(dtype: np.dtype[np.integer], most_bits: int) -> StepFunction:
     """Spread the low bits of an array's integers over a slot each, and check their range."""
-    f = _Transposer("slice_integers", dtype)
+    f, in_bytes = _Transposer("slice_integers", dtype), most_bits <= 8
     lanes, lane = (64, "i8") if in_bytes else (8, "i64")
     kind = f"<{lanes} x {lane}>"
     least, span = (
@@ -57,7 +64,7 @@ def slice_integers(dtype: np.dtype[np.integer], in_bytes: bool) -> StepFunction:
         items = f.let(f"select i1 {short}, ptr {f.spare}, ptr {items}")
         if in_bytes:
             check([f.load(_BYTES, items, k) for k in range(8)])
-            f.transpose_eight(items, f.matrix)
+            (f.stack_low_bits if most_bits == 1 else f.transpose_eight)(items, f.matrix)
         else:
             with f.loop(0, 8) as group:
                 values = [f.widen(f.load(f.packet, items, index)) for index in f.neighbours(group)]
@@ -73,19 +80,20 @@ def slice_integers(dtype: np.dtype[np.integer], in_bytes: bool) -> StepFunction:
     return f
 
 
-def join_integers(dtype: np.dtype[np.integer], in_bytes: bool) -> StepFunction:
+def join_integers(dtype: np.dtype[np.integer], most_bits: int) -> StepFunction:
     """Gather a bit from each slot into an array's integers: the reverse of `slice_integers`."""
-    f = _Transposer("join_integers", dtype)
+    f, in_bytes = _Transposer("join_integers", dtype), most_bits <= 8
     if not in_bytes:
         f.clear(f.matrix, 64 * SLOT_BYTES)
     with f.columns() as (vector, slots):
-        f.clear(f.at(f.matrix, f.op("and", f.op("sub", f.width, 1), -8), SLOT), 8 * SLOT_BYTES)
+        if most_bits > 1:
+            f.clear(f.at(f.matrix, f.op("and", f.op("sub", f.width, 1), -8), SLOT), 8 * SLOT_BYTES)
         with f.each_bit(slots) as (row, slot):
             f.move(slot, row, in_bytes)
         items, size, short = f.items(vector)
         target = f.let(f"select i1 {short}, ptr {f.spare}, ptr {items}")
         if in_bytes:
-            f.transpose_eight(f.matrix, target)
+            (f.unstack_low_bits if most_bits == 1 else f.transpose_eight)(f.matrix, target)
         else:
             f.transpose_within_bytes()
             with f.loop(0, 8) as group:
@@ -145,6 +153,21 @@ class _Transposer(StepFunction):
     def transpose_eight(self, source: str, target: str) -> None:
         for k, row in enumerate(self.exchange([self.load(SLOT, source, k) for k in range(8)], 4)):
             self.store(SLOT, row, target, k)
+
+    def stack_low_bits(self, source: str, target: str) -> None:
+        """The first row that `transpose_eight` would give."""
+        row = "zeroinitializer"
+        for k in range(8):
+            bits = self.op("and", self.load(SLOT, source, k), _LOW_BITS, SLOT)
+            row = self.op("or", row, self.op("shl", bits, f"splat (i64 {k})", SLOT), SLOT)
+        self.store(SLOT, row, target)
+
+    def unstack_low_bits(self, source: str, target: str) -> None:
+        """What `transpose_eight` would give if all rows but the first were zero."""
+        row = self.load(SLOT, source)
+        for k in range(8):
+            shifted = self.op("lshr", row, f"splat (i64 {k})", SLOT)
+            self.store(SLOT, self.op("and", shifted, _LOW_BITS, SLOT), target, k)
 
     def exchange(self, rows: list[str], shift: int) -> list[str]:
         """Three rounds on eight rows, trading fields of `shift` bits, then half, then a quarter."""
