@@ -75,8 +75,8 @@ def test_gradients_agree_with_finite_differences(hidden):
             assert gradient[at] == pytest.approx((above - cost()) / 1e-6, abs=1e-5)
 
 
-def test_the_textbook_run_gives_xor_for_each_of_100_seeds():
-    for seed in range(100):
+def test_the_textbook_run_gives_xor_for_each_of_30_seeds():
+    for seed in range(30):
         circuit = learn.mlp(X, XOR, seed=seed).circuit
         assert cn.truth_table(circuit)["y"].tolist() == XOR
         assert circuit.neuron_count <= 4

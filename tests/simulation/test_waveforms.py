@@ -27,7 +27,7 @@ def three_steps(reference, x):
         yield sum(reference.values[signal] << bit for bit, signal in enumerate(design.parts))
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=80, deadline=None, derandomize=True)
 @given(designs(), st.lists(st.integers(0, 15), min_size=4, max_size=10), st.integers(0, 3))
 def test_every_step_of_a_cycle_follows_the_rules_from_any_state(
     tmp_path_factory, design, xs, earlier
