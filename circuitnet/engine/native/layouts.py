@@ -91,8 +91,8 @@ class NarrowSlots(Layout):
         self.size, self._spare = NARROW_BYTES * staged.slot_count, cycle.spare
 
     def prepare(self, f: IrFunction) -> None:
-        for bit, slot in enumerate(self._spare):
-            f.store("i32", 1 << bit, "%slots", slot)
+        powers = ", ".join(f"i32 {1 << bit}" for bit in range(WORD_BITS))
+        f.store(f"<{WORD_BITS} x i32>", f"<{powers}>", f.at("%slots", self._spare.start, "i32"))
 
     def bit(self, f: IrFunction, place: int) -> str:
         return f.load("i32", "%slots", place)
