@@ -18,11 +18,11 @@ import circuitnet as cn
 from benchmarks.equivalence import abc
 from circuitnet.logic.arithmetic import add_columns
 
-CEC_SECONDS = 45
-OTHER_SECONDS = 600  # enough for all 2^32 vectors of a 16-bit multiplier
+SHORT_SECONDS = 45
+LONG_SECONDS = 600  # enough for all 2^32 vectors of a 16-bit multiplier
 MOST_SIMULATED = 32  # inputs
 
-CEC = f"cec -n -T {CEC_SECONDS} {{0}} {{1}}"
+CEC = "cec -n -T {seconds} {0} {1}"
 EVERY_VECTOR = "&cec -t {0} {1}"
 BDD = "miter -n {0} {1}; collapse; strash; sat"
 
@@ -47,7 +47,7 @@ def proves(script: str, first: cn.Circuit, second: cn.Circuit, seconds: int) -> 
         files = Path(folder, "a.aig"), Path(folder, "b.aig")
         cn.save(first, files[0])
         cn.save(second, files[1])
-        report = abc(script.format(*files), seconds)
+        report = abc(script.format(*files, seconds=seconds), seconds)
     assert "NOT EQUIVALENT" not in report.upper(), report
     assert "SATISFIABLE" not in report.split(), report
     return "are equivalent" in report or "UNSATISFIABLE" in report
@@ -61,17 +61,20 @@ def confirmed(source: cn.Circuit, small: cn.Circuit, runs: Sequence[range] = ())
     """
     # The two steps never put the circuits side by side, so ABC would not notice other ports.
     assert (source.inputs, source.outputs) == (small.inputs, small.outputs)
-    if proves(CEC, source, small, CEC_SECONDS):
+    if proves(CEC, source, small, SHORT_SECONDS):
         return "`cec` confirms"
     if runs:
-        pairs = [(source, majority(runs)), over_counts(small)]
-        script, verdict = CEC, "`cec` confirms in 2 steps"
+        steps = (source, majority(runs)), over_counts(small)
+        if all(proves(CEC, *pair, LONG_SECONDS) for pair in steps):
+            return "`cec` confirms in 2 steps"
     elif sum(source.inputs.values()) <= MOST_SIMULATED:
-        pairs, script, verdict = [(source, small)], EVERY_VECTOR, "`&cec -t` confirms"
-    else:
-        pairs, script, verdict = [(source, small)], BDD, "ABC's BDD confirms"
-    is_proved = all(proves(script, *pair, OTHER_SECONDS) for pair in pairs)
-    return verdict if is_proved else "ABC is UNDECIDED"
+        if proves(EVERY_VECTOR, source, small, LONG_SECONDS):
+            return "`&cec -t` confirms"
+    elif proves(BDD, source, small, SHORT_SECONDS):
+        return "ABC's BDD confirms"
+    elif proves(CEC, source, small, LONG_SECONDS):
+        return "`cec` confirms"
+    return "ABC is UNDECIDED"
 
 
 def majority(runs: Sequence[range]) -> cn.Circuit:
