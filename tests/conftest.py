@@ -1,5 +1,6 @@
 """Fixtures that find what the tests need from outside, and skip visibly where it is missing."""
 
+import gc
 import os
 import shutil
 import signal
@@ -23,7 +24,9 @@ def pytest_runtest_setup(item):
 
 
 def pytest_collection_finish():
-    """Importing vcdvcd makes a broken pipe fatal, and some tests break one on purpose."""
+    # The modules and the tests last to the end, so the collector need not keep looking at them.
+    gc.freeze()
+    # Importing vcdvcd makes a broken pipe fatal, and some tests break one on purpose.
     if hasattr(signal, "SIGPIPE"):
         signal.signal(signal.SIGPIPE, signal.SIG_IGN)
 

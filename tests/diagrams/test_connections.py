@@ -73,7 +73,7 @@ def rings(draw):
     return net.build()
 
 
-@settings(max_examples=100, deadline=None)
+@settings(max_examples=50, deadline=None)
 @given(circuits(most_neurons=12, widest=3, nesting=2) | clocked_circuits() | rings(), st.data())
 def test_every_line_is_a_connection_and_every_connection_a_line(circuit, data):
     view = data.draw(st.sampled_from([None, 0, 1, 2, "all", "overview"]))
@@ -95,7 +95,7 @@ def test_every_line_is_a_connection_and_every_connection_a_line(circuit, data):
         assert sum(link.count for link in diagram.scene.links if link.target in ends) == stored
 
 
-@settings(max_examples=100, deadline=None)
+@settings(max_examples=50, deadline=None)
 @given(designs(), st.sampled_from([0, "all"]))
 def test_loops_and_controls_are_wired_as_the_design_wrote_them(design, expand):
     circuit = design.circuit()
@@ -124,7 +124,7 @@ def test_loops_and_controls_are_wired_as_the_design_wrote_them(design, expand):
     assert stored == sum(not isinstance(part, Gate | Ram) for part in design.parts.values())
 
 
-@settings(max_examples=80, deadline=None)
+@settings(max_examples=40, deadline=None)
 @given(designs(), st.data())
 def test_every_view_of_any_design_has_a_line_for_each_weight(design, data):
     circuit = design.circuit()

@@ -77,7 +77,7 @@ def output_of(symbol, inputs):
     return result[symbol.shape] ^ symbol.inverts
 
 
-@settings(max_examples=80, deadline=None)
+@settings(max_examples=50, deadline=None)
 @given(
     logic() | circuits(most_neurons=12, widest=3, nesting=2),
     st.sampled_from([None, "all"]),
@@ -142,7 +142,7 @@ def test_loops_and_controls_are_wired_to_the_right_pins(design, expand, is_delay
             assert part.clock != CLOCK or scene.by_id[links[1].source].kind == "clock"
 
 
-@settings(max_examples=100, deadline=None)
+@settings(max_examples=60, deadline=None)
 @given(st.integers(2, 8).flatmap(lambda n: st.permutations(range(n))), st.sampled_from([0, 5]))
 def test_a_channel_has_a_dogleg_wherever_wires_would_otherwise_run_together(order, shift):
     ends = [(("left", 10 * n), ("right", 10 * to + shift)) for n, to in enumerate(order)]

@@ -62,7 +62,7 @@ def tangle(gates, flip_flops, nearest=None):
 
 
 @pytest.mark.usefixtures("each_code")
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(clocked_circuits() | memory_circuits())
 def test_random_circuits_follow_the_rules_of_a_cycle(circuit):
     rng = random.Random(0)

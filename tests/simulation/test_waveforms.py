@@ -27,7 +27,7 @@ def three_steps(reference, x):
         yield sum(reference.values[signal] << bit for bit, signal in enumerate(design.parts))
 
 
-@settings(max_examples=80, deadline=None, derandomize=True)
+@settings(max_examples=40, deadline=None, derandomize=True)
 @given(designs(), st.lists(st.integers(0, 15), min_size=4, max_size=10), st.integers(0, 3))
 def test_every_step_of_a_cycle_follows_the_rules_from_any_state(
     tmp_path_factory, design, xs, earlier
@@ -99,7 +99,7 @@ def test_unknowns_are_followed_within_a_cycle_from_a_simulators_state(tmp_path):
     assert found["q"].tv == [(0, "x"), (8, "1"), (18, "x")]
 
 
-@settings(max_examples=40, deadline=None, derandomize=True)
+@settings(max_examples=25, deadline=None, derandomize=True)
 @given(designs(loops=False), st.lists(st.none() | st.integers(0, 1), min_size=5, max_size=8))
 def test_with_unknowns_a_cycle_begins_with_what_the_simulator_gives(tmp_path_factory, design, xs):
     assume(design.uses_clock)

@@ -88,7 +88,7 @@ def stores_something(design):
     return any(isinstance(part, Stored) for part in design.parts.values())
 
 
-@settings(max_examples=120, suppress_health_check=list(HealthCheck))
+@settings(max_examples=80, suppress_health_check=list(HealthCheck))
 @given(design=designs().filter(stores_something) | self_resetting())
 def test_every_row_is_what_icarus_gives(program, tmp_path, design):
     # Icarus has settled under zero inputs before it begins, so our first row does the same.

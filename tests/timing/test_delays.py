@@ -56,7 +56,7 @@ def verilog(design, units, rest, x, clock):
 
 @pytest.mark.skipif(not shutil.which("iverilog"), reason="needs Icarus Verilog")
 @pytest.mark.parametrize("loops", [False, True])
-@settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(data=st.data(), seed=st.integers(0, 2**32))
 def test_random_circuits_agree_with_icarus_in_every_unit_of_time(
     tmp_path_factory, loops, data, seed

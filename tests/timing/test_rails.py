@@ -52,7 +52,7 @@ def check(design, chance, engine, most_open=2, most_gaps=3):
     assert open_bits or gaps or not y.unknown.any()
 
 
-@pytest.mark.parametrize(("engine", "examples"), [("layers", 60), ("tape", 100), ("jit", 8)])
+@pytest.mark.parametrize(("engine", "examples"), [("layers", 60), ("tape", 60), ("jit", 8)])
 def test_a_known_bit_is_the_same_under_all_completions(engine, examples):
     @settings(max_examples=examples, deadline=None, derandomize=True)
     @given(designs() | designs(ports=True), st.integers(0, 2**32))

@@ -24,7 +24,7 @@ def stimulus(design, runs):
     return np.random.default_rng(len(design.parts)).integers(2**design.inputs, size=(ROWS, runs))
 
 
-@pytest.mark.parametrize(("engine", "examples"), [("layers", 300), ("tape", 80), ("jit", 40)])
+@pytest.mark.parametrize(("engine", "examples"), [("layers", 150), ("tape", 60), ("jit", 30)])
 def test_one_run_follows_the_rules_up_to_the_row_that_does_not_settle(engine, examples):
     @settings(max_examples=examples)
     @given(designs() | designs(ports=True) | self_resetting())

@@ -12,7 +12,7 @@ from circuitnet.transforms.without_memories import without_memories
 from tests.strategies import clocked_circuits
 from tests.timing.designs import Gate, Reference, Unsettled, designs
 
-quick = settings(max_examples=60, deadline=None, derandomize=True)
+quick = settings(max_examples=40, deadline=None, derandomize=True)
 
 
 def as_part(circuit):

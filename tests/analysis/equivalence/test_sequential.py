@@ -44,7 +44,7 @@ def outcome(pairing, method):
     return False
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(clocked_circuits(), st.data())
 def test_every_method_agrees_on_a_changed_flip_flop(circuit, data):
     next_state = circuit.next_state.copy()

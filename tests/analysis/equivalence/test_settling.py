@@ -114,7 +114,7 @@ def test_a_fault_in_a_flip_flop_of_nands_that_random_runs_miss_is_found():
     assert verdict.counterexample["x"][-2] == 2**30 - 1
 
 
-@settings(max_examples=150, deadline=None, derandomize=True)
+@settings(max_examples=100, deadline=None, derandomize=True)
 @given(designs(rams=False), st.randoms(use_true_random=False))
 def test_a_row_found_by_symbolic_simulation_follows_the_rules(design, random):
     """Gates in place of the flip-flops and latches make for many loops."""

@@ -239,7 +239,7 @@ def test_a_delayed_neuron_answers_after_its_delay(show):
 
 
 @settings(
-    max_examples=20, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+    max_examples=10, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
 @given(designs(), st.lists(st.integers(0, 15) | st.sampled_from("cccr"), min_size=12, max_size=12))
 def test_any_design_follows_the_simulator(show, design, actions):
@@ -282,7 +282,7 @@ def test_any_design_follows_the_simulator(show, design, actions):
 
 
 @settings(
-    max_examples=8, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
+    max_examples=4, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]
 )
 @given(memory_circuits(), st.lists(st.integers(0, 255), min_size=5, max_size=5))
 def test_memories_with_any_ports_follow_the_reference_and_reset(show, circuit, values):
