@@ -16,7 +16,6 @@ from itertools import combinations
 from typing import Any
 
 import click
-import numpy as np
 
 from circuitnet.cli import arguments, loading
 from circuitnet.cli.given_inputs import (
@@ -367,12 +366,8 @@ def _from_table(
 
     def blocks() -> Iterator[InputRows]:
         for block in vectors.blocks(expected=False, unknowns=stream.unknowns):
-            inputs = block.inputs
-            if stream.unknowns:
-                inputs = {
-                    name: np.ma.array(inputs[name], mask=block.unknown[name]) for name in inputs
-                }
-            yield InputRows(len(block.lines), {**held, **inputs})
+            partial = {k: Partial(block.inputs[k], bits) for k, bits in block.unknown.items()}
+            yield InputRows(len(block.lines), {**held, **block.inputs, **partial})
             advance(*vectors.table.position())
 
     return blocks(), None if clock in vectors.inputs else clock

@@ -62,9 +62,11 @@ def row_of(columns: Mapping[str, Array | Partial], row: int) -> dict[str, int | 
     }
 
 
-def differs(actual: Array | Partial, expected: Array | int) -> Array:
-    """Where a column is not as expected. An unknown bit matches nothing."""
+def differs(actual: Array | Partial, expected: Array | int, bits: Array | None = None) -> Array:
+    """Where a column, or these `bits` of it, is not as expected. An unknown bit matches nothing."""
     values, unknown = actual if isinstance(actual, Partial) else (actual, 0)
+    if bits is not None:
+        values, unknown = values & bits, unknown & bits
     wrong: Array = (values != expected) | (unknown != 0)
     return wrong
 

@@ -117,13 +117,15 @@ def _check(circuit: Circuit, vectors: VectorTable, progress: OnProgress, unknown
         return f"{circuit.title} fails {unit} {done + row + 1:,}"
 
     for block in vectors.blocks(expected=True, unknowns=unknowns):
-        inputs = _with_unknowns(block, circuit) if unknowns else block.inputs
+        inputs = _with_x(block.inputs, block.unknown) if unknowns else block.inputs
         try:
             for rows, actual in stretches(stream, InputRows(len(block.lines), inputs)):
-                wrong, checked = _compare(block, rows, actual)
+                wrong, checked = _compare(block, rows, actual, vectors.widths)
                 for row in (rows.start + np.flatnonzero(wrong))[: MOST_PROBLEMS - len(shown)]:
                     expected = {
-                        k: v for k, v in block.expected.items() if not block.unchecked[k][row]
+                        name: column
+                        for name, column in _with_x(block.expected, block.unchecked).items()
+                        if int(column.unknown[row]).bit_count() < vectors.widths[name]
                     }
                     given, wanted = row_of(inputs, row), row_of(expected, row)
                     got = row_of(actual, row - rows.start)
@@ -144,23 +146,22 @@ def _check(circuit: Circuit, vectors: VectorTable, progress: OnProgress, unknown
     return Result(circuit.title, passed, failed, shown, "; ".join(notes))
 
 
-def _with_unknowns(block: VectorBlock, circuit: Circuit) -> dict[str, Partial]:
-    """The inputs, with every bit of an `x` cell unknown."""
-    return {
-        name: Partial(
-            values, block.unknown[name].astype(values.dtype) * ((1 << circuit.inputs[name]) - 1)
-        )
-        for name, values in block.inputs.items()
-    }
+def _with_x(values: Mapping[str, Array], bits: Mapping[str, Array]) -> dict[str, Partial]:
+    return {name: Partial(values[name], bits[name]) for name in values}
 
 
 def _compare(
-    block: VectorBlock, rows: slice, actual: Mapping[str, Array | Partial]
+    block: VectorBlock,
+    rows: slice,
+    actual: Mapping[str, Array | Partial],
+    widths: Mapping[str, int],
 ) -> tuple[Array, Array]:
     """Which of these rows are wrong, and which check anything."""
     wrong, checked = np.zeros((2, rows.stop - rows.start), bool)
     for name, values in block.expected.items():
-        wanted = ~block.unchecked[name][rows]
-        wrong |= wanted & differs(actual[name], values[rows])
-        checked |= wanted
+        skipped = block.unchecked[name][rows]
+        # Most columns need no mask, which is slow for ports of over 64 bits.
+        wanted = skipped ^ ((1 << widths[name]) - 1) if skipped.any() else None
+        wrong |= differs(actual[name], values[rows], wanted)
+        checked |= wanted is None or wanted != 0
     return wrong, checked

@@ -65,6 +65,26 @@ def test_an_unknown_fails_only_where_it_is_followed_and_checked(cli, width):
     assert out.endswith("actual:   y=x\n1 passed, 1 failed\n")
 
 
+@pytest.mark.parametrize("width", [3, 4, 64, 70])
+def test_a_cell_may_have_x_for_some_of_its_digits(cli, width):
+    gate = f"circuit gate(a[{width}], b[{width}]) -> y[{width}]\n y = a & b\n"
+    write({"gate.cnet": gate, "in.csv": "a,b\n0b1x0,7\n0b1x0,5\n0xx,0b001\nx,0\n6,3\n"})
+    table = cli("run", "gate.cnet", "--unknowns", "--vectors", "in.csv").out
+    found = [row.split(",")[-1].removeprefix("0b").lstrip("0") for row in table.split()[1:]]
+    assert found == ["1x0", "4", "x", "", "2"]
+    assert "in.csv:2: input 'a' needs a value" in cli("run", "gate.cnet", "--vectors", "in.csv").err
+
+    # What `run` writes is a table that passes, and an x among an output's digits is not checked.
+    write({"out.csv": table, "t.csv": "a,b,y\n7,6,0b1x0\n7,4,0b1x0\n7,5,0b1x0\n7,2,0b1x0\n"})
+    out = cli("test", "gate.cnet", "--unknowns", "--vectors", "out.csv").out
+    assert out.endswith("5 passed, 0 failed\n")
+    out = cli("test", "gate.cnet", "--vectors", "t.csv").out
+    assert ("t.csv:4:" in out, "t.csv:5:" in out, "1x0" in out) == (True, True, True)
+    assert out.endswith("2 passed, 2 failed\n")
+    write({"t.csv": "a,b,y\n0b1xx,7,0b1x0\n"})
+    assert cli("test", "gate.cnet", "--unknowns", "--vectors", "t.csv").status == 1
+
+
 def test_only_tells_latches_and_drivers_from_gates_and_flip_flops(cli):
     write({"L.cnet": LATCH + "test 1, 1 -> 1"})
     assert "L.cnet:2: L uses 'latch'" in cli("test", "L.cnet", "--only", "nand,dff").out

@@ -13,14 +13,20 @@ import os
 import sys
 from collections.abc import Callable, Collection, Container, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import chain, islice
 from typing import IO
 
 import numpy as np
 
-from circuitnet.formats.csv.cells import UNCHECKED, column_of, is_number, read_cell
+from circuitnet.formats.csv.cells import (
+    UNCHECKED,
+    column_of,
+    is_number,
+    read_cell,
+    read_partly_known,
+)
 from circuitnet.formats.csv.decimals import cell_array
 from circuitnet.formats.csv.grid import Grid, grid_of
 from circuitnet.formats.csv.header import find_header, split
@@ -41,6 +47,8 @@ class Block:
     lines: Array
     values: list[Array]  # int64 if that holds the block's values, else uint64, else Python's
     unchecked: list[Array]
+    # For an index of `values`, the rows whose cell is like `0b1x0`, each with the bits that are x.
+    x_digits: dict[int, dict[int, int]] = field(default_factory=dict)
 
 
 @contextmanager
@@ -101,11 +109,15 @@ class TableReader:
         self._no_numbers[self.header.places[column]] = message
 
     def blocks(
-        self, columns: Sequence[int] | None = None, as_text: Container[int] = ()
+        self,
+        columns: Sequence[int] | None = None,
+        as_text: Container[int] = (),
+        with_x_digits: Container[int] = (),
     ) -> Iterator[Block]:
         """The rows, in these columns or all. Other columns may hold any text.
 
-        So may the columns `as_text`, whose values are their cells, as bytes.
+        So may the columns `as_text`, whose values are their cells, as bytes. In the columns
+        `with_x_digits`, a binary or hexadecimal number may have `x` for some digits.
         """
         columns = range(len(self.names)) if columns is None else columns
         # Each column costs some calls a block, so a table of many columns needs longer blocks.
@@ -114,7 +126,7 @@ class TableReader:
         while text := self._pending + self._read(self._file.read, size) + self._line():
             self._pending = ""
             block = self._read_as_grid(text, columns, as_text)
-            block = block or self._cell_by_cell(text, columns, as_text)
+            block = block or self._cell_by_cell(text, columns, as_text, with_x_digits)
             if block.lines.size:
                 yield block
 
@@ -170,10 +182,25 @@ class TableReader:
         is_heading = first == self.names[0].strip().encode()
         return bool(is_heading.any() or not is_filled.all()) or b"```" in grid.text
 
-    def _cell_by_cell(self, text: str, columns: Sequence[int], as_text: Container[int]) -> Block:
-        problems, read, holds_number = Problems(self.source), cache(read_cell), cache(is_number)
-        places, integers = self.header.places, [c for c in columns if c not in as_text]
-        wanted = [(places[c], f"column {self.names[c]!r:.60}") for c in integers]
+    def _cell_by_cell(
+        self,
+        text: str,
+        columns: Sequence[int],
+        as_text: Container[int],
+        with_x_digits: Container[int],
+    ) -> Block:
+        @cache
+        def read(cell: str, what: str, may_have_x: bool) -> tuple[int | None, int]:
+            """The cell's value, and the bits of it that are x."""
+            partly = read_partly_known(cell, what) if may_have_x else None
+            return partly or (read_cell(cell, self.header.delimiter, what), 0)
+
+        problems, holds_number, places = Problems(self.source), cache(is_number), self.header.places
+        wanted = [
+            (places[c], f"column {self.names[c]!r:.60}", c in with_x_digits)
+            for c in columns
+            if c not in as_text
+        ]
         lines, cells, rows = [], [], []
         for line, row in self._rows(text):
             lines.append(line)
@@ -184,22 +211,23 @@ class TableReader:
             for place, message in self._no_numbers.items():
                 if place < len(row) and holds_number(row[place], self.header.delimiter):
                     raise self.error(message, line)
-            for place, what in wanted:
+            for place, what, may_have_x in wanted:
                 try:
-                    cells.append(read("".join(row[place : place + 1]), self.header.delimiter, what))
+                    cells.append(read("".join(row[place : place + 1]), what, may_have_x))
                 except CircuitError as error:
                     problems.add(str(error), line)
         problems.check()
         by_column = (cells[index :: len(wanted)] for index in range(len(wanted)))
         block = Block(np.array(lines, np.int64), [], [])
-        for c in columns:
+        for index, c in enumerate(columns):
             if c in as_text:
                 block.values.append(cell_array([row[places[c]].strip().encode() for row in rows]))
                 block.unchecked.append(np.zeros(len(rows), bool))
             else:
                 column = next(by_column)
-                block.values.append(column_of([cell or 0 for cell in column]))
-                block.unchecked.append(np.array([cell is None for cell in column], bool))
+                block.values.append(column_of([value or 0 for value, _ in column]))
+                block.unchecked.append(np.array([value is None for value, _ in column], bool))
+                block.x_digits[index] = {at: bits for at, (_, bits) in enumerate(column) if bits}
         return block
 
     def _rows(self, text: str) -> Iterator[tuple[int, list[str]]]:

@@ -15,11 +15,11 @@ import numpy as np
 
 from circuitnet.formats.csv.header import locate
 from circuitnet.formats.csv.port_values import PortValues, is_read_as_text
-from circuitnet.formats.csv.reader import TableReader, open_table
+from circuitnet.formats.csv.reader import Block, TableReader, open_table
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, Problems, listing, suggest
 from circuitnet.model.names import find_signal
-from circuitnet.model.values import Array, bounds, check_range, fits, unsigned_array
+from circuitnet.model.values import Array, bounds, check_range, fits, unsigned_array, unsigned_type
 from circuitnet.system.files import PathLike
 
 
@@ -30,8 +30,8 @@ class VectorBlock:
     lines: Array
     inputs: dict[str, Array]
     expected: dict[str, Array]
-    unchecked: dict[str, Array]  # where an expected cell is `x` or `-`
-    unknown: dict[str, Array]  # where an input's cell is
+    unchecked: dict[str, Array]  # the bits of each expected cell that are `x` or `-`
+    unknown: dict[str, Array]  # the same for each input, if unknowns were allowed
 
 
 @contextmanager
@@ -68,9 +68,10 @@ class VectorTable:
     def blocks(self, *, expected: bool, unknowns: bool = False) -> Iterator[VectorBlock]:
         """Read the rows, once only. The expected values are skipped unless `expected` is true.
 
-        An input may be `x` only with `unknowns`.
+        An input may be `x`, or have it for some digits, only with `unknowns`.
         """
         outputs = self.expected if expected else {}
+        may_be_unknown = self.inputs if unknowns else {}
         names, split = [*self.inputs, *outputs], len(self.inputs)
         columns_read, encodings = (
             [*self.inputs.values(), *outputs.values()],
@@ -81,13 +82,14 @@ class VectorTable:
         }
         as_text = {columns_read[k] for k, port in encoded.items() if is_read_as_text(port[1])}
         port_values = PortValues(self.table, encoded)
-        for block in self.table.blocks(columns_read, as_text):
+        plain = {column for k, column in enumerate(columns_read) if k not in encoded}
+        for block in self.table.blocks(columns_read, as_text, plain):
             port_values.convert(block.values, block.unchecked, block.lines)
             problems = Problems(self.table.source)
             for index, (name, values) in enumerate(zip(names, block.values, strict=True)):
-                if index < split and not unknowns and block.unchecked[index].any():
+                if index < split and not unknowns and (open_rows := _rows_with_x(block, index)):
                     message = f"input {name!r} needs a value; only an output can be x or -"
-                    problems.add(message, int(block.lines[block.unchecked[index].argmax()]))
+                    problems.add(message, int(block.lines[min(open_rows)]))
                 if not fits(values, self.widths[name]):
                     least, most = bounds(self.widths[name])
                     row = np.argmax((values < least) | (values > most))
@@ -99,9 +101,18 @@ class VectorTable:
                 block.lines,
                 dict(zip(self.inputs, columns, strict=False)),
                 dict(zip(outputs, columns[split:], strict=True)),
-                dict(zip(outputs, block.unchecked[split:], strict=True)),
-                dict(zip(self.inputs, block.unchecked, strict=False)),
+                {name: self._x_bits(block, k, name) for k, name in enumerate(outputs, split)},
+                {name: self._x_bits(block, k, name) for k, name in enumerate(may_be_unknown)},
             )
+
+    def _x_bits(self, block: Block, index: int, name: str) -> Array:
+        """For each cell of a column, the bits that it gives no value."""
+        ones = (1 << self.widths[name]) - 1
+        bits = np.zeros(len(block.lines), unsigned_type(self.widths[name]))
+        bits[block.unchecked[index]] = ones
+        for row, digits in block.x_digits.get(index, {}).items():
+            bits[row] = digits & ones
+        return bits
 
     def _match(self, held: Collection[str], optional: str | None) -> None:
         circuit, names = self._circuit, self.table.names
@@ -147,6 +158,10 @@ class VectorTable:
                 self.table.forbid_numbers(column, message)
             return
         self.expected[name] = column
+
+
+def _rows_with_x(block: Block, index: int) -> list[int]:
+    return [*np.flatnonzero(block.unchecked[index]).tolist(), *block.x_digits.get(index, ())]
 
 
 def _present(columns: Mapping[str, int | None]) -> dict[str, int]:
