@@ -11,7 +11,8 @@ evaluates a whole *chain* of such LUTs in neighbouring lanes. Adders, comparator
 cascades of multiplexers then take one level, however long they are.
 
 The 64 results of a bundle are a *plane*, and a bit's *position* is `64 * plane + lane`. Values
-enter and leave through *words* of 64 bits in memory. `native/bundle_steps.py` makes them code.
+enter and leave through *words* of 64 bits in memory. `native/permutes.py` and
+`native/shuffles.py` write the code for the bundles.
 """
 
 from __future__ import annotations

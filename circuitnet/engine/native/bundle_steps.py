@@ -30,7 +30,7 @@ class BundleStep(StepFunction, ABC):
 
     # Otherwise LLVM spills registers to places that straddle two cache lines.
     attributes = "nounwind alignstack(64)"
-    most_bundles: ClassVar[int]  # in one function, since LLVM is slow on long ones
+    stretch_bundles: ClassVar[int]  # about so many make a function, as LLVM is slow on long ones
     lut_seconds: ClassVar[float]  # what a LUT would take on narrow slots, on the same processor
 
     def __init__(self, name: str, word_count: int) -> None:
@@ -86,7 +86,7 @@ def bundle_steps(
         constants.extend(own := f.finish())
         return Step(code.add(f.name, f.text()), tuple(map(address, own)))
 
-    steps = [list(map(compiled, _stretches(stage, kind.most_bundles))) for stage in cycle.stages]
+    steps = [list(map(compiled, _stretches(stage, kind.stretch_bundles))) for stage in cycle.stages]
     return steps, (code, constants)
 
 

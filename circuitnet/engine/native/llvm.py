@@ -22,7 +22,7 @@ _GPU = "nvptx64-nvidia-cuda"
 
 @dataclass(frozen=True)
 class Processor:
-    """What code may use. Setting CIRCUITNET_AVX512=0 asks for the portable code anywhere."""
+    """What code may use. Setting CIRCUITNET_AVX512=0 leaves out AVX-512 where there is any."""
 
     name: str
     features: str

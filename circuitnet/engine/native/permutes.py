@@ -49,7 +49,7 @@ _Pieces = Generator[None, None, str]
 class Permutes(BundleStep):
     """A step for processors with AVX-512 VBMI. Pages pass from one step to the next in memory."""
 
-    most_bundles = 128
+    stretch_bundles = 128
     lut_seconds = 2e-10
 
     def __init__(self, name: str, word_count: int) -> None:

@@ -39,7 +39,7 @@ _LEVEL_SECONDS, _HALF_SECONDS, _CHUNK_SECONDS = 6e-9, 2e-9, 3e-10
 class Shuffles(BundleStep):
     """A step for processors with AVX2."""
 
-    most_bundles = 32
+    stretch_bundles = 32
     lut_seconds = 4e-10
 
     @staticmethod

@@ -34,7 +34,7 @@ class IntegerArguments(NamedTuple):
 
 
 def most_bits_served(dtype: np.dtype[np.integer], width: int) -> int:
-    """Which variant of the code suits a port: that for bytes of 1 or 8 bits, or the general one."""
+    """The widest port that the code for this one serves. Arrays of bytes have two quicker kinds."""
     return 64 if dtype.itemsize > 1 or width > 8 else 1 if width == 1 else 8
 
 
