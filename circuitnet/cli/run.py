@@ -30,7 +30,7 @@ from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import CircuitError, plural
 from circuitnet.simulation.output.radix import assignments
 from circuitnet.simulation.output.text import RowWriter
-from circuitnet.simulation.partial import Partial
+from circuitnet.simulation.partial import Partial, with_unknown
 from circuitnet.simulation.ports import stimulus
 from circuitnet.simulation.streams import InputRows, Stream
 from circuitnet.system.files import sparing_inputs
@@ -366,8 +366,7 @@ def _from_table(
 
     def blocks() -> Iterator[InputRows]:
         for block in vectors.blocks(expected=False, unknowns=stream.unknowns):
-            partial = {k: Partial(block.inputs[k], bits) for k, bits in block.unknown.items()}
-            yield InputRows(len(block.lines), {**held, **block.inputs, **partial})
+            yield InputRows(len(block.lines), {**held, **with_unknown(block.inputs, block.unknown)})
             advance(*vectors.table.position())
 
     return blocks(), None if clock in vectors.inputs else clock

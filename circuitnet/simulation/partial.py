@@ -28,6 +28,11 @@ class Partial(NamedTuple):
     unknown: Any
 
 
+def with_unknown(values: Mapping[str, Array], unknown: Mapping[str, Array]) -> dict[str, Any]:
+    """The columns, each as a `Partial` if `unknown` has bits under its name."""
+    return {**values, **{name: Partial(values[name], bits) for name, bits in unknown.items()}}
+
+
 def with_partial_bits(given: Mapping[str, Any], widths: Mapping[str, int]) -> Mapping[str, Any]:
     """Like `with_bit_arrays`, for boolean arrays that are masked or are halves of a `Partial`."""
     values, unknown = dict(given), {}

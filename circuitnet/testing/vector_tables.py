@@ -19,7 +19,7 @@ from circuitnet.formats.lookup import examples, find
 from circuitnet.model.circuit import Circuit
 from circuitnet.model.errors import MOST_PROBLEMS, CircuitError, Problem, listing
 from circuitnet.model.values import Array
-from circuitnet.simulation.partial import Partial
+from circuitnet.simulation.partial import Partial, with_unknown
 from circuitnet.simulation.streams import InputRows, Stream
 from circuitnet.system.files import PathLike, read_source
 from circuitnet.testing.results import OnProgress, Result, comparison, differs, quietly, row_of
@@ -117,14 +117,14 @@ def _check(circuit: Circuit, vectors: VectorTable, progress: OnProgress, unknown
         return f"{circuit.title} fails {unit} {done + row + 1:,}"
 
     for block in vectors.blocks(expected=True, unknowns=unknowns):
-        inputs = _with_x(block.inputs, block.unknown) if unknowns else block.inputs
+        inputs = with_unknown(block.inputs, block.unknown)
         try:
             for rows, actual in stretches(stream, InputRows(len(block.lines), inputs)):
                 wrong, checked = _compare(block, rows, actual, vectors.widths)
                 for row in (rows.start + np.flatnonzero(wrong))[: MOST_PROBLEMS - len(shown)]:
                     expected = {
                         name: column
-                        for name, column in _with_x(block.expected, block.unchecked).items()
+                        for name, column in with_unknown(block.expected, block.unchecked).items()
                         if int(column.unknown[row]).bit_count() < vectors.widths[name]
                     }
                     given, wanted = row_of(inputs, row), row_of(expected, row)
@@ -144,10 +144,6 @@ def _check(circuit: Circuit, vectors: VectorTable, progress: OnProgress, unknown
         done += len(block.lines)
         progress(*vectors.table.position())
     return Result(circuit.title, passed, failed, shown, "; ".join(notes))
-
-
-def _with_x(values: Mapping[str, Array], bits: Mapping[str, Array]) -> dict[str, Partial]:
-    return {name: Partial(values[name], bits[name]) for name in values}
 
 
 def _compare(
